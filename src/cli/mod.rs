@@ -1,0 +1,59 @@
+//! The command line: arguments, messages and the exit status. Each subcommand is one module.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+/// The exit status for a wrong call or an unusable file.
+const UNUSABLE: u8 = 2;
+
+/// Runs M (MUMPS) programs and shows where their time goes.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(flatten)]
+    places: Places,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Where the data and the code are. Every subcommand takes these.
+#[derive(Args)]
+struct Places {
+    /// The store's folder; only a write creates it
+    #[arg(long, global = true, env = "MVM_DB", default_value = ".mvm", value_name = "DIR")]
+    db: PathBuf,
+    /// Look for routines in DIR too; may be repeated
+    #[arg(short = 'r', long = "routines", global = true, value_name = "DIR")]
+    routines: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  mvm completions bash > ~/.local/share/bash-completion/completions/mvm")]
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let Cli { places: _, command } = Cli::parse();
+    let outcome = match command {
+        Command::Completions { shell } => completions(shell),
+    };
+    outcome.unwrap_or_else(|error| {
+        if error.downcast_ref::<std::io::Error>().is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("mvm: {error:#}");
+        ExitCode::from(UNUSABLE)
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mvm", &mut script);
+    std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,340 @@
+//! The 16 bytes of a value, and the shared buffer behind a long string. All of `Value`'s `unsafe` is here.
+//!
+//! A value is two plain words, so that it travels in registers. The low byte of `head` is the tag:
+//!
+//! | Tag | Rest of `head` | `tail` |
+//! |---|---|---|
+//! | `INTEGER` | 0 | the integer, below 1E18 in size |
+//! | `DECIMAL` | the exponent, in the high half | the mantissa, with no trailing zero |
+//! | `UNDEFINED` | 0 | 0 |
+//! | `SHORT` + length | bytes 0 to 6, zero-padded | bytes 7 to 14 |
+//! | `LONG` | an offset (24 bits) and a length (the high half) | a counted pointer to a `Buffer` |
+//!
+//! A number has one form, and a string of up to 15 bytes is always short, so those compare by their words.
+
+use std::alloc::{self, Layout};
+use std::marker::PhantomData;
+use std::{mem, ptr, slice};
+
+#[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
+compile_error!("a value's layout assumes a 64-bit little-endian machine");
+
+const INTEGER: u8 = 0;
+const DECIMAL: u8 = 1;
+const UNDEFINED: u8 = 2;
+const SHORT: u8 = 0x10;
+const LONG: u8 = 0x80;
+const SHORT_CAPACITY: usize = 15;
+/// What the offset field can hold; far above the longest M string.
+const MAX_OFFSET: usize = (1 << 24) - 1;
+/// Below this, copying a substring is as quick as sharing it.
+const SHARE_FROM: usize = 128;
+
+/// An M value: a string of bytes, held as a number when it came from arithmetic.
+#[repr(C)]
+pub struct Value {
+    head: u64,
+    tail: u64,
+    /// The count in a `Buffer` is not atomic.
+    _not_send: PhantomData<*const ()>,
+}
+
+/// Followed in memory by `capacity` bytes. The first `used` are initialised and, while the buffer is shared, never
+/// change; so the value that ends at `used` may grow in place even when it is not the only owner.
+#[repr(C)]
+struct Buffer {
+    owners: usize,
+    used: u32,
+    capacity: u32,
+}
+
+impl Buffer {
+    fn layout(capacity: usize) -> Layout {
+        Layout::from_size_align(size_of::<Buffer>() + capacity, align_of::<Buffer>()).expect("a capacity fits in u32")
+    }
+
+    fn bytes(buffer: *mut Buffer) -> *mut u8 {
+        buffer.wrapping_add(1).cast()
+    }
+}
+
+impl Value {
+    pub const EMPTY: Value = Value::from_words(SHORT as u64, 0);
+    /// What a variable or node without a value holds. It is never the result of an expression.
+    pub const UNDEFINED: Value = Value::from_words(UNDEFINED as u64, 0);
+
+    #[inline(always)]
+    const fn from_words(head: u64, tail: u64) -> Value {
+        Value { head, tail, _not_send: PhantomData }
+    }
+
+    #[inline(always)]
+    fn tag(&self) -> u8 {
+        self.head as u8
+    }
+
+    /// An integer that the caller knows to be below 1E18 in size.
+    #[inline(always)]
+    pub const fn small_int(integer: i64) -> Value {
+        Value::from_words(INTEGER as u64, integer as u64)
+    }
+
+    /// `mantissa * 10^exponent`, which is not a small integer; the mantissa has no trailing zero.
+    #[inline(always)]
+    pub(super) fn from_decimal_parts(mantissa: i64, exponent: i32) -> Value {
+        Value::from_words(DECIMAL as u64 | (exponent as u64) << 32, mantissa as u64)
+    }
+
+    /// The mantissa and exponent of a value that is held as a number.
+    #[inline(always)]
+    pub(super) fn decimal_parts(&self) -> Option<(i64, i32)> {
+        self.is_number().then_some((self.tail as i64, (self.head >> 32) as i32))
+    }
+
+    /// The one-byte string.
+    #[inline(always)]
+    pub const fn from_byte(byte: u8) -> Value {
+        Value::from_words((SHORT + 1) as u64 | (byte as u64) << 8, 0)
+    }
+
+    #[inline]
+    pub fn from_bytes(bytes: &[u8]) -> Value {
+        if bytes.len() <= SHORT_CAPACITY { Value::short(bytes) } else { Value::long(&[bytes], bytes.len()) }
+    }
+
+    /// Builds the words from overlapping loads: a `memcpy` into them would stall the loads that follow.
+    #[inline(always)]
+    fn short(bytes: &[u8]) -> Value {
+        let length = bytes.len();
+        let tag = u64::from(SHORT) + length as u64;
+        if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
+            let tail = u64::from_le_bytes(*last) >> (8 * (SHORT_CAPACITY - length));
+            return Value::from_words(u64::from_le_bytes(*first) << 8 | tag, tail);
+        }
+        let packed = if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))
+        } else if length > 0 {
+            let at = |index: usize| u64::from(bytes[index]) << (8 * index);
+            at(0) | at(length / 2) | at(length - 1)
+        } else {
+            0
+        };
+        Value::from_words(packed << 8 | tag, 0)
+    }
+
+    /// The parts joined, in a new buffer of at least `capacity` bytes. Together they are longer than a short string.
+    #[inline]
+    fn long(parts: &[&[u8]], capacity: usize) -> Value {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        let capacity = u32::try_from(capacity.max(length).next_multiple_of(16)).expect("a string is under 4 GiB");
+        let layout = Buffer::layout(capacity as usize);
+        // SAFETY: the layout is not empty, and has room for the header and for `length` bytes after it.
+        unsafe {
+            let buffer = alloc::alloc(layout).cast::<Buffer>();
+            if buffer.is_null() {
+                alloc::handle_alloc_error(layout);
+            }
+            buffer.write(Buffer { owners: 1, used: length as u32, capacity });
+            let mut end = Buffer::bytes(buffer);
+            for part in parts {
+                ptr::copy_nonoverlapping(part.as_ptr(), end, part.len());
+                end = end.add(part.len());
+            }
+            Value::from_words(u64::from(LONG) | (length as u64) << 32, buffer.expose_provenance() as u64)
+        }
+    }
+
+    /// The parts, joined in one allocation at most. The caller checks M's limit on length.
+    #[inline]
+    pub fn from_parts(parts: &[&[u8]]) -> Value {
+        if parts.iter().map(|part| part.len()).sum::<usize>() > SHORT_CAPACITY {
+            return Value::long(parts, 0);
+        }
+        parts.iter().fold(Value::EMPTY, |joined, part| joined.join_short(&Value::short(part)))
+    }
+
+    /// Two short strings that together are short.
+    #[inline(always)]
+    fn join_short(&self, other: &Value) -> Value {
+        let words = |value: &Value| u128::from(value.tail) << 64 | u128::from(value.head);
+        let shift = 8 * u32::from(self.tag() & 0xf);
+        let joined = (words(self) | (words(other) & !0xff) << shift) + u128::from(other.tag() & 0xf);
+        Value::from_words(joined as u64, (joined >> 64) as u64)
+    }
+
+    /// `self_other`, when both are short strings and so is the result.
+    #[inline(always)]
+    pub fn concat_short(&self, other: &Value) -> Option<Value> {
+        let length = |value: &Value| usize::from(value.tag().wrapping_sub(SHORT));
+        (length(self) + length(other) <= SHORT_CAPACITY).then(|| self.join_short(other))
+    }
+
+    /// This string followed by `more`, without a copy, if it ends where its buffer's free room begins.
+    #[inline]
+    pub(super) fn extended_in_place(&self, more: &[u8]) -> Option<Value> {
+        if !self.is_long() {
+            return None;
+        }
+        let (buffer, end) = (self.buffer(), self.offset() + self.long_length());
+        // SAFETY: `self` keeps the buffer alive. The bytes written lie past `used` and within `capacity`, where no
+        // slice points, `more` included.
+        unsafe {
+            if end != (*buffer).used as usize || end + more.len() > (*buffer).capacity as usize {
+                return None;
+            }
+            match *more {
+                [byte] => Buffer::bytes(buffer).add(end).write(byte),
+                _ => ptr::copy_nonoverlapping(more.as_ptr(), Buffer::bytes(buffer).add(end), more.len()),
+            }
+            (*buffer).used += more.len() as u32;
+            (*buffer).owners += 1;
+        }
+        Some(Value::from_words(self.head + ((more.len() as u64) << 32), self.tail))
+    }
+
+    /// As `from_parts`, with room to append `spare` more bytes in place.
+    #[inline]
+    pub(super) fn from_parts_with_room(parts: &[&[u8]], spare: usize) -> Value {
+        match parts.iter().map(|part| part.len()).sum() {
+            ..=SHORT_CAPACITY => Value::from_parts(parts),
+            length => Value::long(parts, length + spare),
+        }
+    }
+
+    /// `part`, which is usually a piece of this value's own bytes. A large piece shares the buffer; a small one is
+    /// copied, so that it never keeps a much larger buffer alive.
+    #[inline]
+    pub fn substring(&self, part: &[u8]) -> Value {
+        if part.len() >= SHARE_FROM && self.is_long() {
+            let buffer = self.buffer();
+            let offset = part.as_ptr().addr().wrapping_sub(Buffer::bytes(buffer).addr());
+            // SAFETY: `self` keeps the buffer alive, and the new value's range is checked to lie in its used bytes.
+            unsafe {
+                let inside = offset <= MAX_OFFSET && offset + part.len() <= (*buffer).used as usize;
+                if inside && part.len() * 4 >= (*buffer).capacity as usize {
+                    (*buffer).owners += 1;
+                    let head = u64::from(LONG) | (offset as u64) << 8 | (part.len() as u64) << 32;
+                    return Value::from_words(head, self.tail);
+                }
+            }
+        }
+        Value::from_bytes(part)
+    }
+
+    #[inline(always)]
+    pub fn is_defined(&self) -> bool {
+        self.tag() != UNDEFINED
+    }
+
+    /// Whether it is held as a number. A string may still be a canonical number: see `to_subscript`.
+    #[inline(always)]
+    pub fn is_number(&self) -> bool {
+        self.tag() <= DECIMAL
+    }
+
+    /// Whether it is the empty string.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.tag() == SHORT
+    }
+
+    #[inline(always)]
+    fn is_long(&self) -> bool {
+        self.tag() >= LONG
+    }
+
+    /// The integer, if it is held as one.
+    #[inline(always)]
+    pub fn as_int(&self) -> Option<i64> {
+        (self.head == u64::from(INTEGER)).then_some(self.tail as i64)
+    }
+
+    /// Both integers, in one test.
+    #[inline(always)]
+    pub fn as_ints(&self, other: &Value) -> Option<(i64, i64)> {
+        (self.head | other.head == u64::from(INTEGER)).then_some((self.tail as i64, other.tail as i64))
+    }
+
+    /// The bytes, if it is held as a string.
+    #[inline(always)]
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        if self.is_long() {
+            // SAFETY: offset and length lie in the buffer's used bytes, which cannot change while `self` is borrowed.
+            Some(unsafe { slice::from_raw_parts(Buffer::bytes(self.buffer()).add(self.offset()), self.long_length()) })
+        } else if self.tag() >= SHORT {
+            // SAFETY: `Value` is `repr(C)` and little-endian, so the 15 bytes after the tag are the string's.
+            Some(unsafe {
+                slice::from_raw_parts(ptr::from_ref(self).cast::<u8>().add(1), usize::from(self.tag() & 0xf))
+            })
+        } else {
+            None
+        }
+    }
+
+    /// A short string's bytes as an integer that orders as the strings do; the length breaks ties between NULs.
+    #[inline(always)]
+    pub fn short_order(&self) -> Option<u128> {
+        let words = u128::from(self.tail) << 64 | u128::from(self.head);
+        (self.tag() & SHORT != 0).then(|| words.rotate_right(8).swap_bytes())
+    }
+
+    /// M's `=`, where the words alone decide it: not between a number and a string, nor for two long strings.
+    #[inline(always)]
+    pub fn quick_equals(&self, other: &Value) -> Option<bool> {
+        let both_numbers = self.tag() | other.tag() <= DECIMAL;
+        let both_short = self.tag() & other.tag() & SHORT != 0;
+        (both_numbers || both_short).then_some((self.head ^ other.head) | (self.tail ^ other.tail) == 0)
+    }
+
+    /// Moves the value out, leaving `UNDEFINED`.
+    #[inline(always)]
+    pub fn take(&mut self) -> Value {
+        mem::replace(self, Value::UNDEFINED)
+    }
+
+    #[inline(always)]
+    fn buffer(&self) -> *mut Buffer {
+        ptr::with_exposed_provenance_mut(self.tail as usize)
+    }
+
+    #[inline(always)]
+    fn offset(&self) -> usize {
+        (self.head >> 8) as usize & MAX_OFFSET
+    }
+
+    #[inline(always)]
+    fn long_length(&self) -> usize {
+        (self.head >> 32) as usize
+    }
+}
+
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Value {
+        if self.is_long() {
+            // SAFETY: `self` keeps the buffer alive, and no reference to its header exists.
+            unsafe { (*self.buffer()).owners += 1 };
+        }
+        Value::from_words(self.head, self.tail)
+    }
+}
+
+impl Drop for Value {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        unsafe fn release(buffer: *mut Buffer) {
+            // SAFETY: the caller gives up one owner's count; the last owner frees with the layout that allocated it.
+            unsafe {
+                (*buffer).owners -= 1;
+                if (*buffer).owners == 0 {
+                    alloc::dealloc(buffer.cast(), Buffer::layout((*buffer).capacity as usize));
+                }
+            }
+        }
+        if self.is_long() {
+            // SAFETY: a long value owns one count, and is not used again.
+            unsafe { release(self.buffer()) }
+        }
+    }
+}
