@@ -1,1 +1,3 @@
 //! The profile.
+
+pub mod samples;
