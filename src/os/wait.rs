@@ -17,7 +17,7 @@ pub type Deadline = Option<Instant>;
 const LONGEST_SLICE: Duration = Duration::from_secs(1);
 
 /// What the process is waiting for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wait {
     Hang,
     Lock,
