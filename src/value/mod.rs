@@ -3,6 +3,7 @@
 mod number;
 mod repr;
 mod text;
+pub mod zwr;
 
 use std::fmt;
 

@@ -1,0 +1,242 @@
+//! M's literal notation, as ZWRITE, `$ZWRITE`, `$NAME` and `$QUERY` all write it: `^g(1,"a""b"_$C(9))`.
+//!
+//! What is written is a valid M expression on one line, and parses back to an equal value.
+
+use super::{Digits, MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value};
+
+/// The most codes in one `$C()`, which is the most arguments that GT.M compiles.
+const MAX_CODES: usize = 256;
+
+/// Whether the byte stands between quotes. The others are control characters, with or without the high bit.
+#[inline(always)]
+fn is_graphic(byte: u8) -> bool {
+    matches!(byte & 0x7f, b' '..=b'~')
+}
+
+pub fn write_value(out: &mut Vec<u8>, value: &Value) {
+    match value.as_bytes() {
+        Some(text) if Number::parse_canonical(text).is_none() => write_string(out, text),
+        _ => out.extend_from_slice(value.text(&mut Digits::new())),
+    }
+}
+
+/// Writes `(1,"a")`, or nothing if there are no subscripts.
+pub fn write_subscripts<'a>(out: &mut Vec<u8>, subscripts: impl IntoIterator<Item = &'a Value>) {
+    let mut separator = b'(';
+    for subscript in subscripts {
+        out.push(separator);
+        write_value(out, subscript);
+        separator = b',';
+    }
+    if separator == b',' {
+        out.push(b')');
+    }
+}
+
+fn write_string(out: &mut Vec<u8>, text: &[u8]) {
+    // Without an early exit this test is vectorised, and nearly every string passes it.
+    if text.iter().fold(true, |plain, &byte| plain & is_graphic(byte) & (byte != b'"')) {
+        out.reserve(text.len() + 2);
+        out.push(b'"');
+        out.extend_from_slice(text);
+        out.push(b'"');
+        return;
+    }
+    for run in text.chunk_by(|&left, &right| is_graphic(left) == is_graphic(right)) {
+        if is_graphic(run[0]) {
+            write_quoted(out, run);
+        } else {
+            run.chunks(MAX_CODES).for_each(|codes| write_codes(out, codes));
+        }
+    }
+    out.pop();
+}
+
+/// Writes `"text"_`.
+fn write_quoted(out: &mut Vec<u8>, text: &[u8]) {
+    out.push(b'"');
+    for part in text.split_inclusive(|&byte| byte == b'"') {
+        out.extend_from_slice(part);
+        if part.ends_with(b"\"") {
+            out.push(b'"');
+        }
+    }
+    out.extend_from_slice(b"\"_");
+}
+
+/// Writes `$C(1,2)_`.
+fn write_codes(out: &mut Vec<u8>, codes: &[u8]) {
+    out.extend_from_slice(b"$C(");
+    for &code in codes {
+        out.extend_from_slice(itoa::Buffer::new().format(code).as_bytes());
+        out.push(b',');
+    }
+    out.pop();
+    out.extend_from_slice(b")_");
+}
+
+/// The canonical number, or the strings and `$C()` joined by `_`, at the start of `text`; and the rest.
+#[inline]
+pub fn parse_value(text: &[u8]) -> Option<(Value, &[u8])> {
+    match text {
+        [b'"', inside @ ..] => {
+            let (string, rest) = split_at_quote(inside)?;
+            match rest {
+                [b'"' | b'_', ..] => parse_joined(text),
+                _ => (string.len() <= MAX_STRING).then(|| (Value::from_bytes(string), rest)),
+            }
+        }
+        [b'$', ..] => parse_joined(text),
+        _ => parse_number(text),
+    }
+}
+
+/// What comes before and after the first quote.
+#[inline]
+fn split_at_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let at = memchr::memchr(b'"', text)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+#[inline]
+fn parse_number(text: &[u8]) -> Option<(Value, &[u8])> {
+    let (mut integer, mut length) = (0_i64, 0);
+    while let Some(digit @ b'0'..=b'9') = text.get(length) {
+        integer = integer.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+        length += 1;
+    }
+    if (1..=18).contains(&length) && text.get(length) != Some(&b'.') && (text[0] != b'0' || length == 1) {
+        return Some((Value::small_int(integer), &text[length..]));
+    }
+    let sign = usize::from(text.starts_with(b"-"));
+    let length = sign + text[sign..].iter().take_while(|byte| matches!(byte, b'.' | b'0'..=b'9')).count();
+    Some((Number::parse_canonical(&text[..length])?.into(), &text[length..]))
+}
+
+fn parse_joined(mut text: &[u8]) -> Option<(Value, &[u8])> {
+    let mut string = Vec::with_capacity(text.len().min(256));
+    loop {
+        text = match text {
+            [b'"', inside @ ..] => parse_quoted(inside, &mut string)?,
+            [b'$', call @ ..] => parse_codes(call, &mut string)?,
+            _ => return None,
+        };
+        match text {
+            _ if string.len() > MAX_STRING => return None,
+            [b'_', rest @ ..] => text = rest,
+            _ => return Some((Value::from_bytes(&string), text)),
+        }
+    }
+}
+
+/// Appends the string whose opening quote came just before `text`, and gives the rest.
+fn parse_quoted<'t>(mut text: &'t [u8], string: &mut Vec<u8>) -> Option<&'t [u8]> {
+    loop {
+        let (part, rest) = split_at_quote(text)?;
+        string.extend_from_slice(part);
+        let [b'"', more @ ..] = rest else { return Some(rest) };
+        string.push(b'"');
+        text = more;
+    }
+}
+
+/// Appends the bytes of the `C(1,2)` at the start of `text`, and gives the rest.
+fn parse_codes<'t>(text: &'t [u8], string: &mut Vec<u8>) -> Option<&'t [u8]> {
+    let (name, text) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
+    ["C", "CHAR", "ZCH", "ZCHAR"].iter().find(|known| name.eq_ignore_ascii_case(known.as_bytes()))?;
+    let mut text = text.strip_prefix(b"(")?;
+    loop {
+        let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        string.push(str::from_utf8(digits).ok()?.parse().ok()?);
+        match rest {
+            [b',', more @ ..] => text = more,
+            [b')', rest @ ..] => return Some(rest),
+            _ => return None,
+        }
+    }
+}
+
+/// The local or global name at the start of `text`, with its `^` and cut to the length that counts; and what follows
+/// its literal subscripts, which are pushed as they are written (`"1"` stays a string). A failure pushes nothing.
+#[inline]
+pub fn parse_reference<'t>(text: &'t [u8], subscripts: &mut Vec<Value>) -> Option<(&'t [u8], &'t [u8])> {
+    let caret = usize::from(text.starts_with(b"^"));
+    let [b'%' | b'A'..=b'Z' | b'a'..=b'z', more @ ..] = &text[caret..] else { return None };
+    let length = 1 + more.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    let name = &text[..caret + length.min(MAX_NAME)];
+    let rest = &text[caret + length..];
+    let [b'(', list @ ..] = rest else { return Some((name, rest)) };
+    let before = subscripts.len();
+    let rest = parse_subscripts(list, subscripts);
+    if rest.is_none() {
+        subscripts.truncate(before);
+    }
+    Some((name, rest?))
+}
+
+#[inline]
+fn parse_subscripts<'t>(mut text: &'t [u8], subscripts: &mut Vec<Value>) -> Option<&'t [u8]> {
+    for _ in 0..MAX_SUBSCRIPTS {
+        let (subscript, rest) = parse_value(text)?;
+        subscripts.push(subscript);
+        match rest {
+            [b',', more @ ..] => text = more,
+            [b')', rest @ ..] => return Some(rest),
+            _ => break,
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(text: &[u8]) -> Vec<u8> {
+        let mut out = Vec::new();
+        write_value(&mut out, &Value::from_bytes(text));
+        out
+    }
+
+    #[test]
+    fn only_canonical_numbers_go_unquoted_and_only_controls_become_codes() {
+        assert_eq!(written(b""), br#""""#);
+        assert_eq!(written(b"-.5"), b"-.5");
+        assert_eq!(written(b"1.0"), br#""1.0""#);
+        assert_eq!(written(b"\"a\x01\""), br#""""a"_$C(1)_"""""#);
+        assert_eq!(written(b"\x7f\x9f\xa0\xfe\xff"), b"$C(127,159)_\"\xa0\xfe\"_$C(255)");
+        assert!(written(&[1; 257]).ends_with(b",1)_$C(1)"));
+    }
+
+    #[test]
+    fn what_is_written_parses_back() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let text: Vec<u8> = (0..random.usize(..7)).map(|_| random.choice(*b"\"\0\xff_$a-.019").unwrap()).collect();
+            let line = [&written(&text), &b"=rest"[..]].concat();
+            assert_eq!(parse_value(&line), Some((Value::from_bytes(&text), &b"=rest"[..])));
+        }
+    }
+
+    #[test]
+    fn a_reference_gives_its_name_subscripts_and_rest() {
+        let mut subscripts = Vec::new();
+        let parsed = parse_reference(br#"^%g1(1,-2.5,"a"_$char(66))=3"#, &mut subscripts);
+        assert_eq!(parsed, Some((&b"^%g1"[..], &b"=3"[..])));
+        let mut out = Vec::new();
+        write_subscripts(&mut out, &subscripts);
+        assert_eq!(out, br#"(1,-2.5,"aB")"#);
+        assert_eq!(parse_reference(&[b'a'; 40], &mut subscripts), Some((&[b'a'; 31][..], &b""[..])));
+    }
+
+    #[test]
+    fn anything_but_literals_is_refused_and_pushes_nothing() {
+        let too_deep = format!("a({}1)", "1,".repeat(MAX_SUBSCRIPTS));
+        for text in ["", "^", "^(1)", "1a", "a(", "a()", "a(1,x)", "a(01)", "a(1E2)", "a(\"b)", "a($C(256))", &too_deep]
+        {
+            let mut subscripts = Vec::new();
+            assert_eq!(parse_reference(text.as_bytes(), &mut subscripts), None, "{text}");
+            assert!(subscripts.is_empty());
+        }
+    }
+}
