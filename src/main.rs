@@ -1,7 +1,7 @@
 //! The `mvm` command.
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: mvm::sample::CountingAllocator = mvm::sample::CountingAllocator;
 
 fn main() -> std::process::ExitCode {
     mvm::cli::main()

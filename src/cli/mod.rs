@@ -1,5 +1,7 @@
 //! The command line: arguments, messages and the exit status. Each subcommand is one module.
 
+mod symbols;
+
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -32,6 +34,9 @@ struct Places {
 
 #[derive(Subcommand)]
 enum Command {
+    /// List the native modules that the sampler counts by, or their procedures
+    #[command(after_help = symbols::EXAMPLES)]
+    Symbols(symbols::Arguments),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  mvm completions bash > ~/.local/share/bash-completion/completions/mvm")]
     Completions { shell: clap_complete::Shell },
@@ -40,6 +45,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { places: _, command } = Cli::parse();
     let outcome = match command {
+        Command::Symbols(arguments) => symbols::run(arguments),
         Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {

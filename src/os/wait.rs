@@ -9,12 +9,15 @@ use rustix::io::Errno;
 
 use super::attention::{self, Reason};
 use crate::error::{Code, Error, Result};
+use crate::marks;
 
 /// When a wait gives up; `None` is never.
 pub type Deadline = Option<Instant>;
 
 /// The longest that one blocking call may last, in case a signal came just before it began.
 const LONGEST_SLICE: Duration = Duration::from_secs(1);
+/// Commits and lock waits are always marked; other waits, from this length.
+const WORTH_A_MARK: Duration = Duration::from_millis(1);
 
 /// What the process is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,6 +64,9 @@ pub fn waiting<T>(kind: Wait, block: impl FnOnce() -> T) -> T {
     }
     let began = Instant::now();
     let result = block();
+    if marks::enabled() && (matches!(kind, Wait::Commit | Wait::Lock) || began.elapsed() >= WORTH_A_MARK) {
+        marks::span(began, "wait", kind.name(), String::new);
+    }
     let mut waited = WAITED.get();
     waited[kind as usize].count += 1;
     waited[kind as usize].elapsed += began.elapsed();
