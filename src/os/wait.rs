@@ -122,5 +122,5 @@ pub fn poll(kind: Wait, deadline: Deadline, descriptors: &mut [PollFd]) -> Resul
 /// Stops the process, as SIGTSTP would have, until it is continued.
 pub fn suspend() {
     // If the signal cannot be sent, going on is all that is left to do.
-    let _ = signal_hook::low_level::raise(libc::SIGSTOP);
+    let _ = super::terminal::released(|| signal_hook::low_level::raise(libc::SIGSTOP));
 }
