@@ -1,6 +1,6 @@
 //! The lines of `ZSHOW "D"`, in GT.M's words, which programs such as %RSEL pick apart.
 
-use bstr::{ByteSlice, ByteVec};
+use bstr::ByteVec;
 
 use super::Devices;
 use super::channel::Port;
@@ -94,5 +94,5 @@ fn words<const N: usize>(candidates: [(bool, &str); N]) -> String {
 }
 
 fn push_quoted(line: &mut Vec<u8>, word: &str, value: &Value) {
-    line.push_str([word.as_bytes(), b"=\"", &value.to_vec().replace("\"", "\"\""), b"\""].concat());
+    line.push_str([word.as_bytes(), b"=\"", &value.to_vec(), b"\""].concat());
 }

@@ -26,6 +26,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 /// Where a file was when it was closed with NODESTROY.
 pub struct Bookmark {
     pub name: Value,
+    pub is_read_only: bool,
     position: u64,
     page: Page,
 }
@@ -227,7 +228,12 @@ impl Device {
 
     pub(super) fn bookmark(&self) -> Option<Bookmark> {
         let position = self.position(self.seekable()?).ok()?;
-        Some(Bookmark { name: self.name.clone(), position, page: self.page.clone() })
+        Some(Bookmark {
+            name: self.name.clone(),
+            is_read_only: self.output.port.is_none(),
+            position,
+            page: self.page.clone(),
+        })
     }
 
     pub(super) fn resume(&mut self, bookmark: Bookmark) -> Result<()> {

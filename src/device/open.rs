@@ -54,16 +54,19 @@ impl Devices {
         {
             return Err(Error::new(Code::DEVOPENFAIL, format!("STDERR names {taken}, which is already open")));
         }
+        // Any parameter but SEEK opens a file afresh.
+        let bookmark = self.bookmarks.extract_if(.., |bookmark| bookmark.name == *name).next();
+        let bookmark = bookmark.filter(|_| settings.iter().all(|setting| setting.key == Key::Seek));
+        let read_only = [Setting { key: Key::ReadOnly, on: true, value: Value::EMPTY }];
+        let access =
+            if bookmark.as_ref().is_some_and(|bookmark| bookmark.is_read_only) { &read_only } else { settings };
         let (mut device, errors) = if is_pipe {
             child::open_pipe(name, settings)?
         } else {
-            let Some(device) = file::open(name, settings, deadline)? else { return Ok(false) };
+            let Some(device) = file::open(name, access, deadline)? else { return Ok(false) };
             (device, None)
         };
-        if let Some(bookmark) = self.bookmarks.extract_if(.., |bookmark| bookmark.name == *name).next()
-            && !has(settings, Key::NewVersion)
-            && !has(settings, Key::Append)
-        {
+        if let Some(bookmark) = bookmark {
             device.resume(bookmark)?;
         }
         choose_format(&mut device, settings);
