@@ -1,11 +1,16 @@
 //! M's values: strings of bytes, the 18-digit decimals that they stand for, and their order as subscripts.
 
+mod arithmetic;
+pub mod array;
 mod number;
 mod repr;
+#[cfg(test)]
+mod tests;
 mod text;
 pub mod zwr;
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 pub use number::Number;
 pub use repr::Value;
@@ -68,6 +73,18 @@ impl PartialEq for Value {
 }
 
 impl Eq for Value {}
+
+/// A number hashes as its text, which it equals.
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let string = self.to_string_form();
+        match string.short_order() {
+            Some(packed) => packed.hash(state),
+            None => string.as_bytes().hash(state),
+        }
+    }
+}
 
 impl From<bool> for Value {
     #[inline(always)]

@@ -5,8 +5,51 @@ use std::cmp::Ordering;
 use super::Value;
 use crate::error::{Code, Error, Result};
 
+/// How many significant digits a number keeps.
+pub(super) const PRECISION: u32 = 18;
 /// The first integer with more than 18 digits.
 pub(super) const LIMIT: i64 = 1_000_000_000_000_000_000;
+/// The power of ten of the smallest number that is not 0.
+const LOWEST_POWER: i32 = -43;
+/// The power of ten of the largest number's first digit.
+const HIGHEST_POWER: i32 = 46;
+
+/// `10^power`, held at `10^19`, which is above every mantissa.
+#[inline(always)]
+pub(super) fn ten_to(power: u32) -> u64 {
+    const POWERS: [u64; 20] = {
+        let (mut powers, mut index) = ([1; 20], 1);
+        while index < powers.len() {
+            powers[index] = powers[index - 1] * 10;
+            index += 1;
+        }
+        powers
+    };
+    POWERS[power.min(19) as usize]
+}
+
+/// How many digits a number of `bits` bits has, or one fewer. 1233/4096 is just under log10(2).
+#[inline(always)]
+fn digits_at_least(bits: u32) -> u32 {
+    (bits * 1233) >> 12
+}
+
+/// How many digits `size` has; none for 0. Unlike `ilog10`, it does not branch.
+#[inline(always)]
+pub(super) fn digit_count(size: u64) -> u32 {
+    let estimate = digits_at_least(u64::BITS - size.leading_zeros());
+    estimate + u32::from(size >= ten_to(estimate))
+}
+
+#[inline(always)]
+pub(super) fn with_sign(size: u64, negative: bool) -> i64 {
+    if negative { -(size as i64) } else { size as i64 }
+}
+
+#[cold]
+pub(super) fn overflow() -> Error {
+    Error::new(Code::NUMOFLOW, "a number is 1E47 or more")
+}
 
 /// `mantissa * 10^exponent`. An integer below 1E18 has the exponent 0; any other mantissa has no trailing zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,43 +60,91 @@ pub struct Number {
 
 impl Number {
     pub const ZERO: Number = Number { mantissa: 0, exponent: 0 };
+    pub const ONE: Number = Number { mantissa: 1, exponent: 0 };
 
     /// `mantissa * 10^exponent`, cut to 18 digits: 0 below 1E-43, and M92 from 1E47.
-    pub fn new(mut mantissa: i128, mut exponent: i32) -> Result<Number> {
-        if mantissa == 0 {
-            return Ok(Number::ZERO);
-        }
-        while mantissa.abs() >= i128::from(LIMIT) || mantissa % 10 == 0 {
-            (mantissa, exponent) = (mantissa / 10, exponent + 1);
-        }
-        let mantissa = mantissa as i64;
-        match mantissa.unsigned_abs().ilog10() as i32 + 1 + exponent {
-            48.. => Err(Error::new(Code::NUMOFLOW, "a number is 1E47 or more")),
-            ..-42 => Ok(Number::ZERO),
-            ..=18 if exponent > 0 => Ok(Number { mantissa: mantissa * 10_i64.pow(exponent as u32), exponent: 0 }),
-            _ => Ok(Number { mantissa, exponent }),
+    #[inline]
+    pub fn new(mantissa: i128, exponent: i32) -> Result<Number> {
+        if mantissa.unsigned_abs() < LIMIT as u128 {
+            Number::from_short(mantissa as i64, exponent)
+        } else {
+            Number::from_long(mantissa, exponent)
         }
     }
 
-    /// The integer part, held at the limits of `i64`.
-    pub fn to_int(self) -> i64 {
-        match 10_i64.checked_pow(self.exponent.unsigned_abs()) {
-            Some(scale) if self.exponent < 0 => self.mantissa / scale,
-            None if self.exponent < 0 => 0,
-            scale => self.mantissa.saturating_mul(scale.unwrap_or(i64::MAX)),
+    /// As `new`, for a mantissa of at most 18 digits.
+    #[inline(always)]
+    pub(super) fn from_short(mantissa: i64, exponent: i32) -> Result<Number> {
+        if exponent == 0 || ((LOWEST_POWER..0).contains(&exponent) && mantissa % 10 != 0) {
+            return Ok(Number { mantissa, exponent });
         }
+        Number::normalised(mantissa, exponent)
+    }
+
+    /// As `new`, for a mantissa of over 18 digits.
+    fn from_long(mantissa: i128, exponent: i32) -> Result<Number> {
+        let size = mantissa.unsigned_abs();
+        // One division, whose quotient fits a word, leaves 18 or 19 digits; only the very longest leave 20.
+        let mut cut = (digits_at_least(u128::BITS - size.leading_zeros()) - PRECISION).min(19);
+        let mut kept = size / u128::from(ten_to(cut));
+        if kept >= u128::from(ten_to(19)) {
+            (kept, cut) = (kept / 10, cut + 1);
+        }
+        let kept = kept as u64;
+        let (kept, cut) = if kept >= LIMIT as u64 { (kept / 10, cut + 1) } else { (kept, cut) };
+        Number::from_short(with_sign(kept, mantissa < 0), exponent.saturating_add_unsigned(cut))
+    }
+
+    /// Checks the range, and gives a mantissa of at most 18 digits its one form.
+    fn normalised(mantissa: i64, mut exponent: i32) -> Result<Number> {
+        let mut size = mantissa.unsigned_abs();
+        let first_digit = exponent.saturating_add(digit_count(size) as i32 - 1);
+        if size == 0 || first_digit < LOWEST_POWER {
+            return Ok(Number::ZERO);
+        } else if first_digit > HIGHEST_POWER {
+            return Err(overflow());
+        }
+        for zeros in [16, 8, 4, 2, 1] {
+            if size.is_multiple_of(ten_to(zeros)) {
+                (size, exponent) = (size / ten_to(zeros), exponent + zeros as i32);
+            }
+        }
+        if exponent > 0 && first_digit < PRECISION as i32 {
+            (size, exponent) = (size * ten_to(exponent as u32), 0);
+        }
+        Ok(Number { mantissa: with_sign(size, mantissa < 0), exponent })
+    }
+
+    /// The integer part, held at the limits of `i64`.
+    #[inline]
+    pub fn to_int(self) -> i64 {
+        let scale = ten_to(self.exponent.unsigned_abs());
+        if self.exponent < 0 {
+            with_sign(self.mantissa.unsigned_abs() / scale, self.mantissa < 0)
+        } else {
+            (i128::from(self.mantissa) * i128::from(scale)).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+        }
+    }
+
+    /// The nearest `f64` for up to 15 digits and 22 places, and otherwise one within a few units of its last place.
+    pub fn to_f64(self) -> f64 {
+        let scale = 10_f64.powi(self.exponent.abs());
+        if self.exponent < 0 { self.mantissa as f64 / scale } else { self.mantissa as f64 * scale }
     }
 }
 
 impl Ord for Number {
+    #[inline]
     fn cmp(&self, other: &Number) -> Ordering {
-        let shift = (self.exponent - other.exponent).clamp(-19, 19);
-        let scaled = |number: &Number, shift: i32| i128::from(number.mantissa) * 10_i128.pow(shift.max(0) as u32);
+        let shift = self.exponent - other.exponent;
+        let scaled =
+            |number: &Number, shift: i32| i128::from(number.mantissa) * i128::from(ten_to(shift.max(0) as u32));
         scaled(self, shift).cmp(&scaled(other, -shift))
     }
 }
 
 impl PartialOrd for Number {
+    #[inline]
     fn partial_cmp(&self, other: &Number) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -62,10 +153,7 @@ impl PartialOrd for Number {
 impl From<Number> for Value {
     #[inline(always)]
     fn from(number: Number) -> Value {
-        match number.exponent {
-            0 => Value::small_int(number.mantissa),
-            exponent => Value::from_decimal_parts(number.mantissa, exponent),
-        }
+        Value::from_decimal_parts(number.mantissa, number.exponent)
     }
 }
 

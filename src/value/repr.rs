@@ -79,10 +79,11 @@ impl Value {
         Value::from_words(INTEGER as u64, integer as u64)
     }
 
-    /// `mantissa * 10^exponent`, which is not a small integer; the mantissa has no trailing zero.
+    /// `mantissa * 10^exponent`, in the one form that a `Number` has.
     #[inline(always)]
     pub(super) fn from_decimal_parts(mantissa: i64, exponent: i32) -> Value {
-        Value::from_words(DECIMAL as u64 | (exponent as u64) << 32, mantissa as u64)
+        let tag = if exponent == 0 { INTEGER } else { DECIMAL };
+        Value::from_words(u64::from(tag) | (exponent as u64) << 32, mantissa as u64)
     }
 
     /// The mantissa and exponent of a value that is held as a number.
@@ -95,6 +96,12 @@ impl Value {
     #[inline(always)]
     pub const fn from_byte(byte: u8) -> Value {
         Value::from_words((SHORT + 1) as u64 | (byte as u64) << 8, 0)
+    }
+
+    /// The string in the low `length` bytes of `word`, whose other bytes are 0.
+    #[inline(always)]
+    pub(super) fn from_packed(word: u64, length: u32) -> Value {
+        Value::from_words(word << 8 | u64::from(SHORT) | u64::from(length & 0xf), word >> 56)
     }
 
     #[inline]
@@ -283,7 +290,13 @@ impl Value {
     pub fn quick_equals(&self, other: &Value) -> Option<bool> {
         let both_numbers = self.tag() | other.tag() <= DECIMAL;
         let both_short = self.tag() & other.tag() & SHORT != 0;
-        (both_numbers || both_short).then_some((self.head ^ other.head) | (self.tail ^ other.tail) == 0)
+        (both_numbers || both_short).then_some(self.is_identical(other))
+    }
+
+    /// Whether the two are held alike. That proves them equal, though equal values may be held differently.
+    #[inline(always)]
+    pub(super) fn is_identical(&self, other: &Value) -> bool {
+        (self.head ^ other.head) | (self.tail ^ other.tail) == 0
     }
 
     /// Moves the value out, leaving `UNDEFINED`.

@@ -1,0 +1,151 @@
+//! M's arithmetic operators, digit for digit as GT.M computes them. Only a fractional or huge power is approximate.
+
+use super::Number;
+use super::number::{LIMIT, PRECISION, digit_count, overflow, ten_to, with_sign};
+use crate::error::{Code, Error, Result};
+
+/// From here on, GT.M raises to a power in floating point.
+const EXACT_POWERS: u64 = 1_000_000;
+
+#[cold]
+fn division_by_zero() -> Error {
+    Error::new(Code::DIVZERO, "division by zero")
+}
+
+impl Number {
+    /// Unary `-`.
+    #[inline(always)]
+    pub fn negated(self) -> Number {
+        Number { mantissa: -self.mantissa, ..self }
+    }
+
+    /// `+`. The smaller operand is first cut at the larger one's 18th digit.
+    #[inline]
+    pub fn plus(self, other: Number) -> Result<Number> {
+        let (coarse, fine) = if self.exponent >= other.exponent { (self, other) } else { (other, self) };
+        let shift = coarse.exponent.abs_diff(fine.exponent);
+        let (sum, exponent) = match coarse.shifted(shift, LIMIT) {
+            Some(mantissa) => (mantissa + fine.mantissa, fine.exponent),
+            None => {
+                let (size, exponent) = coarse.widened();
+                let cut = fine.mantissa.unsigned_abs() / ten_to(exponent.abs_diff(fine.exponent));
+                (with_sign(size, coarse.mantissa < 0) + with_sign(cut, fine.mantissa < 0), exponent)
+            }
+        };
+        let (sum, exponent) = if sum.abs() < LIMIT { (sum, exponent) } else { (sum / 10, exponent + 1) };
+        Number::from_short(sum, exponent)
+    }
+
+    /// `-`.
+    #[inline]
+    pub fn minus(self, other: Number) -> Result<Number> {
+        self.plus(other.negated())
+    }
+
+    /// `*`.
+    #[inline]
+    pub fn times(self, other: Number) -> Result<Number> {
+        Number::new(i128::from(self.mantissa) * i128::from(other.mantissa), self.exponent + other.exponent)
+    }
+
+    /// `/`.
+    pub fn divided_by(self, other: Number) -> Result<Number> {
+        if other.mantissa == 0 {
+            return Err(division_by_zero());
+        }
+        let ((dividend, dividend_exponent), (divisor, divisor_exponent)) = (self.widened(), other.widened());
+        // The quotient has exactly 18 digits. It fits a word, so this is one hardware division on x86-64.
+        let places = PRECISION - u32::from(dividend >= divisor);
+        let quotient = (u128::from(dividend) * u128::from(ten_to(places)) / u128::from(divisor)) as u64;
+        let negative = (self.mantissa < 0) != (other.mantissa < 0);
+        Number::from_short(with_sign(quotient, negative), dividend_exponent - divisor_exponent - places as i32)
+    }
+
+    /// `\`.
+    pub fn int_divided_by(self, other: Number) -> Result<Number> {
+        match self.aligned_for_division(other) {
+            Some((dividend, divisor, _)) => Ok(Number { mantissa: dividend / divisor, exponent: 0 }),
+            None => Ok(self.divided_by(other)?.truncated()),
+        }
+    }
+
+    /// `#`: `self-(other*floor(self/other))`, where each step keeps 18 digits.
+    pub fn modulo(self, other: Number) -> Result<Number> {
+        if let Some((dividend, divisor, exponent)) = self.aligned_for_division(other) {
+            let rest = dividend % divisor;
+            let wraps = rest != 0 && (rest < 0) != (divisor < 0);
+            return Number::from_short(if wraps { rest + divisor } else { rest }, exponent);
+        }
+        let quotient = self.divided_by(other)?;
+        let mut floor = quotient.truncated();
+        floor.mantissa -= i64::from(quotient.exponent < 0 && quotient.mantissa < 0);
+        self.minus(other.times(floor)?)
+    }
+
+    /// `**`.
+    pub fn power(self, other: Number) -> Result<Number> {
+        let mut count = other.mantissa.unsigned_abs();
+        if other.exponent != 0 || count >= EXACT_POWERS {
+            return self.approximate_power(other);
+        }
+        let mut factor = if other.mantissa < 0 { Number::ONE.divided_by(self)? } else { self };
+        let mut product = Number::ONE;
+        loop {
+            if count % 2 == 1 {
+                product = product.times(factor)?;
+            }
+            count /= 2;
+            if count == 0 {
+                return Ok(product);
+            }
+            factor = factor.times(factor)?;
+        }
+    }
+
+    fn approximate_power(self, other: Number) -> Result<Number> {
+        if self.mantissa == 0 && other.mantissa < 0 {
+            return Err(division_by_zero());
+        } else if self.mantissa < 0 && other.exponent < 0 {
+            return Err(Error::new(Code::NEGFRACPWR, "a negative number has no fractional power"));
+        }
+        let size = self.to_f64().abs().powf(other.to_f64());
+        if size.is_infinite() {
+            return Err(overflow());
+        }
+        let (size, exponent) = Number::parse(format!("{size:.17E}").as_bytes())?.widened();
+        // A result within rounding error of a short decimal is that decimal: `27**(1/3)` is 3.
+        let short = (size + 5_000_000) / 10_000_000 * 10_000_000;
+        let size = if short.abs_diff(size) <= size / 1_800_000_000_000_000 { short } else { size };
+        let odd = other.exponent == 0 && other.mantissa % 2 != 0;
+        Number::new(with_sign(size, self.mantissa < 0 && odd).into(), exponent)
+    }
+
+    /// Without its fraction.
+    fn truncated(self) -> Number {
+        if self.exponent < 0 { Number { mantissa: self.to_int(), exponent: 0 } } else { self }
+    }
+
+    /// The mantissa's size padded to 18 digits, and the exponent that goes with it.
+    #[inline(always)]
+    fn widened(self) -> (u64, i32) {
+        let size = self.mantissa.unsigned_abs();
+        let padding = PRECISION - digit_count(size);
+        (size * ten_to(padding), self.exponent - padding as i32)
+    }
+
+    /// The mantissa followed by `zeros` zeros, if that is below `limit` in size.
+    #[inline(always)]
+    fn shifted(self, zeros: u32, limit: i64) -> Option<i64> {
+        let mantissa = self.mantissa.checked_mul(ten_to(zeros.min(PRECISION)) as i64)?;
+        (mantissa.unsigned_abs() < limit as u64).then_some(mantissa)
+    }
+
+    /// Both mantissas at one exponent, if they then have at most 17 digits and the divisor is not 0. No step of
+    /// `\` or `#` can lose a digit of such operands, so integer division gives the same answer.
+    #[inline(always)]
+    fn aligned_for_division(self, divisor: Number) -> Option<(i64, i64, i32)> {
+        let exponent = self.exponent.min(divisor.exponent);
+        let aligned = |number: Number| number.shifted(number.exponent.abs_diff(exponent), LIMIT / 10);
+        Some((aligned(self)?, aligned(divisor).filter(|&mantissa| mantissa != 0)?, exponent))
+    }
+}

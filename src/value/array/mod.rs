@@ -1,0 +1,219 @@
+//! The tree behind a local variable.
+//!
+//! Every node beneath the root has a value or children, so whoever inserts a node fills it at once, and only `kill`
+//! and `kill_value` empty one. A key is any defined value: a canonical numeric string is the number, and `""` is a
+//! subscript like any other, which sorts first.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `children` | one node's children, shared between the next two |
+//! | `dense` | a run of nearby integers, found by subtraction |
+//! | `sorted` | all other keys: one leaf while they are few, then a `tree` of leaves |
+//! | `key` | a subscript in the form that is quickest to compare |
+
+mod children;
+mod dense;
+mod key;
+mod sorted;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use children::Children;
+
+use super::Value;
+use crate::error::Result;
+
+/// Directions, as constant parameters, so that each gets its own code.
+const FORWARD: bool = true;
+const BACKWARD: bool = false;
+
+/// A variable, or one of its subscripted nodes.
+#[derive(Clone, Debug)]
+#[repr(C)]
+pub struct Node {
+    /// `Value::UNDEFINED` when it has none.
+    pub value: Value,
+    /// Never an empty set.
+    children: Option<Box<Children>>,
+}
+
+impl Default for Node {
+    #[inline(always)]
+    fn default() -> Node {
+        Node::EMPTY
+    }
+}
+
+impl From<Value> for Node {
+    #[inline(always)]
+    fn from(value: Value) -> Node {
+        Node { value, children: None }
+    }
+}
+
+impl Node {
+    pub const EMPTY: Node = Node { value: Value::UNDEFINED, children: None };
+
+    #[inline(always)]
+    pub fn has_children(&self) -> bool {
+        self.children.is_some()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        !self.value.is_defined() && !self.has_children()
+    }
+
+    /// `$DATA`.
+    #[inline(always)]
+    pub fn data(&self) -> u8 {
+        u8::from(self.value.is_defined()) + 10 * u8::from(self.has_children())
+    }
+
+    /// KILL of a whole variable.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.value = Value::UNDEFINED;
+        if self.has_children() {
+            self.drop_children();
+        }
+    }
+
+    #[inline(never)]
+    fn drop_children(&mut self) {
+        self.children = None;
+    }
+
+    #[inline]
+    pub fn child(&self, key: &Value) -> Option<&Node> {
+        self.children.as_ref()?.get(key)
+    }
+
+    #[inline]
+    pub fn child_mut(&mut self, key: &Value) -> Option<&mut Node> {
+        self.children.as_mut()?.get_mut(key)
+    }
+
+    /// The caller gives a new child a value or children at once.
+    #[inline]
+    pub fn child_or_insert(&mut self, key: &Value) -> &mut Node {
+        self.children.get_or_insert_with(Children::new).get_or_insert(key)
+    }
+
+    /// `$ORDER`. `""` starts from the first key, and is itself never found.
+    #[inline]
+    pub fn next_key(&self, after: &Value) -> Option<Value> {
+        self.children.as_ref()?.key_beyond::<FORWARD>(after)
+    }
+
+    /// `$ORDER` in reverse. `""` starts from the last key, and is itself never found.
+    #[inline]
+    pub fn previous_key(&self, before: &Value) -> Option<Value> {
+        self.children.as_ref()?.key_beyond::<BACKWARD>(before).filter(|key| !key.is_empty())
+    }
+
+    #[inline]
+    pub fn find<'k>(&self, mut path: impl Iterator<Item = &'k Value>) -> Option<&Node> {
+        path.try_fold(self, Node::child)
+    }
+
+    #[inline]
+    pub fn find_mut<'k>(&mut self, mut path: impl Iterator<Item = &'k Value>) -> Option<&mut Node> {
+        path.try_fold(self, Node::child_mut)
+    }
+
+    /// The caller gives a new node a value or children at once.
+    #[inline]
+    pub fn find_or_insert<'k>(&mut self, path: impl Iterator<Item = &'k Value>) -> &mut Node {
+        path.fold(self, Node::child_or_insert)
+    }
+
+    /// KILL.
+    pub fn kill<'k>(&mut self, path: impl Iterator<Item = &'k Value>) {
+        self.erase(path, Node::clear);
+    }
+
+    /// ZKILL: the node keeps its children.
+    pub fn kill_value<'k>(&mut self, path: impl Iterator<Item = &'k Value>) {
+        self.erase(path, |node| node.value = Value::UNDEFINED);
+    }
+
+    /// Applies `erase` at the end of `path`, and removes the nodes that this leaves empty.
+    fn erase<'k>(&mut self, mut path: impl Iterator<Item = &'k Value>, erase: impl FnOnce(&mut Node)) {
+        let Some(key) = path.next() else { return erase(self) };
+        let Some(children) = &mut self.children else { return };
+        children.edit(key, |child| child.erase(path, erase));
+        if children.is_empty() {
+            self.drop_children();
+        }
+    }
+
+    /// `$QUERY`: the subscripts of the first node after `path` that has a value.
+    pub fn query<'k>(&self, path: impl Iterator<Item = &'k Value>) -> Option<Vec<Value>> {
+        let mut found = Vec::with_capacity(path.size_hint().0 + 1);
+        let mut node = self.successor(path, &mut found)?;
+        while !node.value.is_defined() {
+            node = node.successor(std::iter::empty(), &mut found)?;
+        }
+        Some(found)
+    }
+
+    /// The node that comes after `path`, depth first. Its subscripts are added to `found`.
+    fn successor<'k>(&self, mut path: impl Iterator<Item = &'k Value>, found: &mut Vec<Value>) -> Option<&Node> {
+        let children = self.children.as_ref()?;
+        let key = path.next();
+        if let Some(key) = key
+            && let Some(child) = children.get(key)
+        {
+            found.push(key.clone());
+            if let Some(node) = child.successor(path, found) {
+                return Some(node);
+            }
+            found.pop();
+        }
+        let (key, node) = children.beyond::<FORWARD>(key)?;
+        found.push(key);
+        Some(node)
+    }
+
+    /// MERGE. A branch that this node lacks is moved, not copied.
+    pub fn merge_from(&mut self, source: Node) {
+        if source.value.is_defined() {
+            self.value = source.value;
+        }
+        match (&mut self.children, source.children) {
+            (_, None) => {}
+            (None, children) => self.children = children,
+            (Some(own), Some(children)) => children.consume(|key, child| own.get_or_insert(&key).merge_from(child)),
+        }
+    }
+
+    /// How many levels lie beneath.
+    pub fn depth(&self) -> usize {
+        self.children().map(|(_, child)| 1 + child.depth()).max().unwrap_or(0)
+    }
+
+    /// The children, in order.
+    pub fn children(&self) -> impl Iterator<Item = (Value, &Node)> {
+        let mut children = self.children.as_deref().map(Children::iter);
+        std::iter::from_fn(move || children.as_mut()?.next())
+    }
+
+    /// Visits this node's value and all beneath it, depth first, each with its subscripts added to `path`.
+    pub fn try_for_each_value(
+        &self,
+        path: &mut Vec<Value>,
+        visit: &mut impl FnMut(&[Value], &Value) -> Result<()>,
+    ) -> Result<()> {
+        if self.value.is_defined() {
+            visit(path, &self.value)?;
+        }
+        self.children().try_for_each(|(key, child)| {
+            path.push(key);
+            let visited = child.try_for_each_value(path, visit);
+            path.pop();
+            visited
+        })
+    }
+}

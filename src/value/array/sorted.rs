@@ -1,0 +1,221 @@
+//! Children with keys of any kind, in order: one leaf while they are few, and then a tree of leaves.
+//!
+//! The place of the last key used is remembered, so that `$ORDER` loops, a read followed by a write, and insertions
+//! in order need no search. That place is only a guess, which is checked before it is used.
+
+use std::cell::Cell;
+use std::{iter, mem};
+
+use super::key::{Entry, Key, search};
+use super::tree::{LEAF_SIZE, LeafId, Tree};
+use super::{BACKWARD, FORWARD, Node};
+use crate::value::Value;
+
+/// Up to this many keys, looking at each is quicker than ranking the one that is wanted.
+const FEW: usize = 8;
+
+/// An entry's place, or the gap before it. It holds until the next insertion or removal.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place {
+    leaf: LeafId,
+    slot: u32,
+}
+
+impl Place {
+    #[inline(always)]
+    fn new(leaf: LeafId, slot: usize) -> Place {
+        Place { leaf, slot: slot as u32 }
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Leaves {
+    One(Vec<Entry<Node>>),
+    Many(Box<Tree>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Sorted {
+    leaves: Leaves,
+    recent: Cell<Place>,
+}
+
+impl Default for Sorted {
+    #[inline(always)]
+    fn default() -> Sorted {
+        Sorted { leaves: Leaves::One(Vec::new()), recent: Cell::default() }
+    }
+}
+
+impl Sorted {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        matches!(&self.leaves, Leaves::One(entries) if entries.is_empty())
+    }
+
+    /// Whether every key comes after all numbers.
+    #[inline(always)]
+    pub fn is_all_text(&self) -> bool {
+        self.leaf(self.end::<BACKWARD>()).first().is_none_or(|entry| entry.key.is_text())
+    }
+
+    #[inline(always)]
+    fn leaf(&self, id: LeafId) -> &[Entry<Node>] {
+        match &self.leaves {
+            Leaves::One(entries) => entries,
+            Leaves::Many(tree) => tree.leaves.get(id as usize).map_or(&[], |leaf| &leaf.entries),
+        }
+    }
+
+    #[inline(always)]
+    fn leaf_mut(&mut self, id: LeafId) -> &mut Vec<Entry<Node>> {
+        match &mut self.leaves {
+            Leaves::One(entries) => entries,
+            Leaves::Many(tree) => &mut tree.leaves[id as usize].entries,
+        }
+    }
+
+    /// The furthest leaf in one direction.
+    #[inline(always)]
+    fn end<const FORWARD: bool>(&self) -> LeafId {
+        let Leaves::Many(tree) = &self.leaves else { return 0 };
+        if FORWARD { tree.last } else { tree.first }
+    }
+
+    #[inline(always)]
+    fn neighbour<const FORWARD: bool>(&self, id: LeafId) -> Option<LeafId> {
+        let Leaves::Many(tree) = &self.leaves else { return None };
+        let leaf = &tree.leaves[id as usize];
+        if FORWARD { leaf.next } else { leaf.previous }
+    }
+
+    #[inline(always)]
+    pub fn node(&self, place: Place) -> &Node {
+        &self.leaf(place.leaf)[place.slot as usize].item
+    }
+
+    #[inline(always)]
+    pub fn node_mut(&mut self, place: Place) -> &mut Node {
+        &mut self.leaf_mut(place.leaf)[place.slot as usize].item
+    }
+
+    /// The place of `subscript`, if a glance finds it.
+    #[inline(always)]
+    pub fn glance(&self, subscript: &Value) -> Option<Place> {
+        let is_wanted = |entry: &Entry<Node>| entry.key.value.is_identical(subscript);
+        if let Leaves::One(entries) = &self.leaves
+            && entries.len() <= FEW
+        {
+            return entries.iter().position(is_wanted).map(|slot| Place::new(0, slot));
+        }
+        let recent = self.recent.get();
+        self.leaf(recent.leaf).get(recent.slot as usize).is_some_and(is_wanted).then_some(recent)
+    }
+
+    /// Where `key` is, or else where it belongs.
+    pub fn locate(&self, key: &Key) -> Result<Place, Place> {
+        let recent = self.recent.get();
+        let id = match &self.leaves {
+            Leaves::One(_) => 0,
+            Leaves::Many(tree) => tree.leaf_for(key, recent.leaf),
+        };
+        let entries = self.leaf(id);
+        let is_appended = entries.last().is_none_or(|last| last.key.compare(key).is_lt());
+        let found = if is_appended { Err(entries.len()) } else { search(entries, key) };
+        let place = Place::new(id, found.unwrap_or_else(|slot| slot));
+        self.recent.set(place);
+        if found.is_ok() { Ok(place) } else { Err(place) }
+    }
+
+    /// Adds an empty node in the gap where `key` belongs.
+    #[inline]
+    pub fn insert(&mut self, mut gap: Place, key: Key) -> &mut Node {
+        if self.leaf(gap.leaf).len() == LEAF_SIZE {
+            gap = self.make_room(gap, &key);
+        }
+        self.recent.set(gap);
+        let entries = self.leaf_mut(gap.leaf);
+        if entries.capacity() == 0 {
+            *entries = Vec::with_capacity(4);
+        }
+        &mut entries.insert_mut(gap.slot as usize, Entry { key, item: Node::EMPTY }).item
+    }
+
+    /// Adds a child that is not here yet.
+    pub fn adopt(&mut self, subscript: &Value, node: Node) {
+        let key = Key::new(subscript);
+        if let Err(gap) = self.locate(&key) {
+            *self.insert(gap, key) = node;
+        }
+    }
+
+    /// Splits the full leaf that has the gap for `key`, and says where that gap is now.
+    #[cold]
+    fn make_room(&mut self, gap: Place, key: &Key) -> Place {
+        let tree = match &mut self.leaves {
+            Leaves::Many(tree) => tree,
+            Leaves::One(entries) => {
+                self.leaves = Leaves::Many(Box::new(Tree::new(mem::take(entries))));
+                return self.make_room(gap, key);
+            }
+        };
+        let slot = gap.slot as usize;
+        // Keys that arrive in order leave full leaves behind them.
+        if gap.leaf == tree.last && slot == LEAF_SIZE {
+            return Place::new(tree.split(gap.leaf, LEAF_SIZE, key.clone()), 0);
+        }
+        let cut = if gap.leaf == tree.first && slot == 0 { 0 } else { LEAF_SIZE / 2 };
+        let lowest = tree.leaves[gap.leaf as usize].entries[cut].key.clone();
+        let upper = tree.split(gap.leaf, cut, lowest);
+        if slot > cut { Place::new(upper, slot - cut) } else { gap }
+    }
+
+    pub fn remove(&mut self, place: Place) {
+        let entries = self.leaf_mut(place.leaf);
+        let removed = entries.remove(place.slot as usize);
+        if entries.is_empty() {
+            self.remove_leaf(place.leaf, &removed.key);
+        } else if entries.capacity() > 8 * entries.len() {
+            entries.shrink_to(2 * entries.len());
+        }
+    }
+
+    fn remove_leaf(&mut self, id: LeafId, key: &Key) {
+        let Leaves::Many(tree) = &mut self.leaves else { return };
+        tree.remove(id, key);
+        if tree.first == tree.last {
+            self.leaves = Leaves::One(mem::take(&mut tree.leaves[tree.first as usize].entries));
+        }
+    }
+
+    /// The nearest entry beyond `from` in one direction; without `from`, the first in that direction.
+    #[inline(always)]
+    pub fn beyond<const FORWARD: bool>(&self, from: Option<&Value>) -> Option<&Entry<Node>> {
+        let gap = match from.map(|from| self.glance(from).map_or_else(|| self.locate(&Key::new(from)), Ok)) {
+            Some(Ok(place)) => Place { slot: place.slot + u32::from(FORWARD), ..place },
+            Some(Err(gap)) => gap,
+            None if FORWARD => Place::new(self.end::<BACKWARD>(), 0),
+            None => Place::new(self.end::<true>(), self.leaf(self.end::<true>()).len()),
+        };
+        let mut place = Place { slot: gap.slot.wrapping_sub(u32::from(!FORWARD)), ..gap };
+        if place.slot as usize >= self.leaf(place.leaf).len() {
+            let id = self.neighbour::<FORWARD>(place.leaf)?;
+            place = Place::new(id, if FORWARD { 0 } else { self.leaf(id).len() - 1 });
+        }
+        self.recent.set(place);
+        self.leaf(place.leaf).get(place.slot as usize)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Entry<Node>> {
+        iter::successors(Some(self.end::<BACKWARD>()), |&id| self.neighbour::<FORWARD>(id)).flat_map(|id| self.leaf(id))
+    }
+
+    /// Gives up every child, in order.
+    pub fn consume(mut self, mut take: impl FnMut(Value, Node)) {
+        let mut next = Some(self.end::<BACKWARD>());
+        while let Some(id) = next {
+            mem::take(self.leaf_mut(id)).into_iter().for_each(|entry| take(entry.key.value, entry.item));
+            next = self.neighbour::<FORWARD>(id);
+        }
+    }
+}

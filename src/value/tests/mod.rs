@@ -1,0 +1,4 @@
+//! Tests of values through their public face.
+
+mod numbers;
+mod strings;
