@@ -9,7 +9,7 @@ const MAX_CODES: usize = 256;
 
 /// Whether the byte stands between quotes. The others are control characters, with or without the high bit.
 #[inline(always)]
-fn is_graphic(byte: u8) -> bool {
+pub fn is_graphic(byte: u8) -> bool {
     matches!(byte & 0x7f, b' '..=b'~')
 }
 

@@ -1,0 +1,9 @@
+%UCASE ; Puts %S in upper case.
+ set %S=$$FUNC($get(%S))
+ quit
+INT ; Asks for the text.
+ new text
+ read !,"Text: ",text,!
+ write $$FUNC(text),!
+ quit
+FUNC(text) quit $zconvert(text,"U")
