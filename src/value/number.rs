@@ -41,6 +41,16 @@ pub(super) fn digit_count(size: u64) -> u32 {
     estimate + u32::from(size >= ten_to(estimate))
 }
 
+/// Drops `zeros` trailing zeros if there are that many, and says how many it dropped.
+#[inline(always)]
+fn strip_zeros(size: &mut u64, zeros: u32) -> i32 {
+    if !size.is_multiple_of(ten_to(zeros)) {
+        return 0;
+    }
+    *size /= ten_to(zeros);
+    zeros as i32
+}
+
 #[inline(always)]
 pub(super) fn with_sign(size: u64, negative: bool) -> i64 {
     if negative { -(size as i64) } else { size as i64 }
@@ -104,11 +114,10 @@ impl Number {
         } else if first_digit > HIGHEST_POWER {
             return Err(overflow());
         }
-        for zeros in [16, 8, 4, 2, 1] {
-            if size.is_multiple_of(ten_to(zeros)) {
-                (size, exponent) = (size / ten_to(zeros), exponent + zeros as i32);
-            }
+        if size.is_multiple_of(10_000) {
+            exponent += strip_zeros(&mut size, 16) + strip_zeros(&mut size, 8) + strip_zeros(&mut size, 4);
         }
+        exponent += strip_zeros(&mut size, 2) + strip_zeros(&mut size, 1);
         if exponent > 0 && first_digit < PRECISION as i32 {
             (size, exponent) = (size * ten_to(exponent as u32), 0);
         }

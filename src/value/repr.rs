@@ -49,10 +49,12 @@ struct Buffer {
 }
 
 impl Buffer {
+    #[inline(always)]
     fn layout(capacity: usize) -> Layout {
         Layout::from_size_align(size_of::<Buffer>() + capacity, align_of::<Buffer>()).expect("a capacity fits in u32")
     }
 
+    #[inline(always)]
     fn bytes(buffer: *mut Buffer) -> *mut u8 {
         buffer.wrapping_add(1).cast()
     }

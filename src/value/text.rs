@@ -147,7 +147,7 @@ impl Number {
         let mut size = 0;
         let whole_digits = take_digits(&mut text, &mut size);
         let exponent = match text {
-            [] => 0,
+            [] => return Some(Number { mantissa: with_sign(size, negative), exponent: 0 }),
             [b'.', .., b'1'..=b'9'] => {
                 text = &text[1..];
                 -take_digits(&mut text, &mut size)

@@ -6,8 +6,20 @@ use crate::value::{Number, Value};
 
 /// Ranks run from 0 for `""`, through the numbers, to the text from here on.
 const FIRST_TEXT: u64 = 1 << 63;
-/// How many decimal places a number's rank tells apart.
-const RANKED_PLACES: i32 = 4;
+
+/// Tells apart six decimal places (a FileMan time) up to about 2E12, and whole numbers from there to 1E18.
+#[inline(always)]
+fn rank_of(number: Number) -> u64 {
+    const FINE: i64 = 1 << 61;
+    const COARSE: i64 = 1 << 60;
+    let millionths = Number { exponent: number.exponent + 6, ..number }.to_int();
+    let rank = if (-FINE..=FINE).contains(&millionths) {
+        millionths
+    } else {
+        millionths.signum() * FINE + number.to_int().clamp(-COARSE, COARSE)
+    };
+    (FIRST_TEXT / 2).wrapping_add_signed(rank)
+}
 
 /// A subscript, ordered as M collates.
 #[derive(Clone, Debug)]
@@ -22,9 +34,7 @@ impl Key {
     #[inline(always)]
     pub fn new(subscript: &Value) -> Key {
         if let Some(number) = subscript.canonical_number() {
-            const ZERO: i64 = (FIRST_TEXT / 2) as i64;
-            let scaled = Number { exponent: number.exponent + RANKED_PLACES, ..number }.to_int();
-            return Key { rank: (ZERO + scaled.clamp(1 - ZERO, ZERO - 1)) as u64, value: number.into() };
+            return Key { rank: rank_of(number), value: number.into() };
         }
         let start = match subscript.short_order() {
             Some(order) => (order >> 64) as u64,
@@ -68,8 +78,31 @@ pub struct Entry<T> {
     pub item: T,
 }
 
+/// The most entries that `search` takes.
+pub const LONGEST_ROW: usize = 64;
+
 /// Where `key` is in a sorted row, or else where it belongs.
 #[inline(always)]
 pub fn search<T>(row: &[Entry<T>], key: &Key) -> Result<usize, usize> {
+    let Some(last) = row.len().checked_sub(1) else { return Err(0) };
+    // Each step keeps a quarter of the row. Unlike a binary search's, its three loads do not wait for one another.
+    let narrow = |start: usize, quarter: usize| {
+        let is_lower = |part: usize| usize::from(row[last.min(start + part * quarter - 1)].key.rank < key.rank);
+        start + quarter * (is_lower(1) + is_lower(2) + is_lower(3))
+    };
+    let start = if last < LONGEST_ROW / 4 { 0 } else { narrow(0, LONGEST_ROW / 4) };
+    let slot = narrow(narrow(start, LONGEST_ROW / 16), 1).min(last);
+    let found = &row[slot].key;
+    if found.rank != key.rank {
+        Err(slot + usize::from(found.rank < key.rank))
+    } else if found.value.is_identical(&key.value) {
+        Ok(slot)
+    } else {
+        search_among_ties(&row[slot..], key).map(|more| slot + more).map_err(|more| slot + more)
+    }
+}
+
+#[inline(never)]
+fn search_among_ties<T>(row: &[Entry<T>], key: &Key) -> Result<usize, usize> {
     row.binary_search_by(|entry| entry.key.compare(key))
 }

@@ -7,12 +7,12 @@
 use std::mem;
 
 use super::Node;
-use super::key::{Entry, Key, search};
+use super::key::{Entry, Key, LONGEST_ROW, search};
 
 /// The most entries in a leaf.
-pub const LEAF_SIZE: usize = 32;
+pub const LEAF_SIZE: usize = LONGEST_ROW / 2;
 /// The most entries in a branch.
-const BRANCH_SIZE: usize = 64;
+const BRANCH_SIZE: usize = LONGEST_ROW;
 
 pub type LeafId = u32;
 
@@ -31,7 +31,9 @@ impl Leaf {
         let (Some(first), Some(last)) = (self.entries.first(), self.entries.last()) else { return false };
         let (is_first, is_last) = (self.previous.is_none(), self.next.is_none());
         // One branch turns nearly all random keys away; testing each end in turn would be mispredicted for half.
-        ((is_first | (first.key.rank <= key.rank)) & (is_last | (key.rank <= last.key.rank)))
+        let lowest = if is_first { 0 } else { first.key.rank };
+        let highest = if is_last { u64::MAX } else { last.key.rank };
+        key.rank.wrapping_sub(lowest) <= highest - lowest
             && (is_first || first.key.compare(key).is_le())
             && (is_last || key.compare(&last.key).is_le())
     }
