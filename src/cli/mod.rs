@@ -1,5 +1,7 @@
 //! The command line: arguments, messages and the exit status. Each subcommand is one module.
 
+mod dump;
+mod load;
 mod symbols;
 
 use std::io::ErrorKind;
@@ -34,6 +36,12 @@ struct Places {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print globals as ZWRITE lines
+    #[command(after_help = dump::EXAMPLES)]
+    Dump(dump::Arguments),
+    /// Load ZWR or GO extracts into the store; a bad line leaves it unchanged
+    #[command(after_help = load::EXAMPLES)]
+    Load(load::Arguments),
     /// List the native modules that the sampler counts by, or their procedures
     #[command(after_help = symbols::EXAMPLES)]
     Symbols(symbols::Arguments),
@@ -43,8 +51,10 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { places: _, command } = Cli::parse();
+    let Cli { places, command } = Cli::parse();
     let outcome = match command {
+        Command::Dump(arguments) => dump::run(arguments, &places),
+        Command::Load(arguments) => load::run(arguments, &places),
         Command::Symbols(arguments) => symbols::run(arguments),
         Command::Completions { shell } => completions(shell),
     };

@@ -1,0 +1,50 @@
+//! A node's value as bytes. A string is itself; a number stays one, so that a counter is never parsed or printed.
+//!
+//! The three highest first bytes are tags, and a string that starts with one of them is escaped.
+
+use crate::value::{Number, Value};
+
+const ESCAPED: u8 = 0xfd;
+/// Followed by the integer, little-endian, in as few bytes as keep its sign.
+const INTEGER: u8 = 0xfe;
+/// Followed by the exponent's byte, then the mantissa as for `INTEGER`.
+const DECIMAL: u8 = 0xff;
+
+#[inline]
+pub fn encode<'a>(value: &'a Value, room: &'a mut Vec<u8>) -> &'a [u8] {
+    room.clear();
+    match (value.as_number(), value.as_bytes().unwrap_or_default()) {
+        (Some(Number { mantissa, exponent }), _) => {
+            match exponent {
+                0 => room.push(INTEGER),
+                _ => room.extend_from_slice(&[DECIMAL, exponent as u8]),
+            }
+            let unused = ((mantissa ^ mantissa >> 63).leading_zeros() - 1) / 8;
+            room.extend_from_slice(&mantissa.to_le_bytes());
+            &room[..room.len() - unused as usize]
+        }
+        (None, text @ [ESCAPED..=DECIMAL, ..]) => {
+            room.push(ESCAPED);
+            room.extend_from_slice(text);
+            room
+        }
+        (None, text) => text,
+    }
+}
+
+#[inline]
+pub fn decode(bytes: &[u8]) -> Value {
+    match *bytes {
+        [INTEGER, ref integer @ ..] => Value::from(signed(integer)),
+        [DECIMAL, exponent, ref mantissa @ ..] => {
+            Number::new(signed(mantissa).into(), (exponent as i8).into()).map_or(Value::EMPTY, Value::from)
+        }
+        [ESCAPED, ref text @ ..] | ref text => Value::from_bytes(text),
+    }
+}
+
+#[inline]
+fn signed(bytes: &[u8]) -> i64 {
+    let sign = bytes.last().map_or(0, |&last| i64::from(last as i8) >> 8);
+    bytes.iter().rfold(sign, |integer, &byte| integer << 8 | i64::from(byte))
+}

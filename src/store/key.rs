@@ -1,0 +1,253 @@
+//! The name of a global node or of a lock, held as the bytes that the store sorts by.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::collation::{self, BEYOND, EMPTY};
+use crate::error::{Code, Error, Result};
+use crate::value::{MAX_SUBSCRIPTS, Value, zwr};
+
+/// GT.M's largest key size. Held to it, any store can go back to GT.M, and a key is well within LMDB's 1,982 bytes.
+const GTM_KEY_SIZE: usize = 1019;
+/// No key this short is too long for GT.M, where a subscript takes at most four bytes more than here.
+const SURELY_FITS: usize = GTM_KEY_SIZE - 4 * MAX_SUBSCRIPTS - 1;
+
+/// A name and its subscripts. Keys order as M collates them, and one key can be reused without allocating.
+#[derive(Default)]
+pub struct Key {
+    /// The name, a zero, the subscripts, and `BEYOND`.
+    bytes: Vec<u8>,
+    /// Where each subscript starts; at `depth`, where the last one ends.
+    starts: [u16; MAX_SUBSCRIPTS + 1],
+    depth: usize,
+    /// A bit for each subscript that is "".
+    empties: u32,
+}
+
+impl Key {
+    /// An unset key that can become a neighbour of `other` without growing.
+    pub(super) fn with_room_for(other: &Key) -> Key {
+        Key { bytes: Vec::with_capacity(other.bytes.len() + 32), ..Key::default() }
+    }
+
+    /// Starts again from `name`, with no subscripts.
+    #[inline]
+    pub fn reset(&mut self, name: &[u8]) {
+        self.bytes.clear();
+        self.bytes.extend_from_slice(name);
+        self.bytes.extend_from_slice(&[0, BEYOND]);
+        (self.starts[0], self.depth, self.empties) = (name.len() as u16 + 1, 0, 0);
+    }
+
+    /// Adds a subscript. A failure leaves the key as it was.
+    #[inline]
+    pub fn push(&mut self, subscript: &Value) -> Result<()> {
+        if self.depth >= MAX_SUBSCRIPTS {
+            return Err(too_deep());
+        }
+        self.bytes.pop();
+        collation::write(&mut self.bytes, subscript);
+        self.empties |= u32::from(subscript.is_empty()) << self.depth;
+        self.end_subscript()
+    }
+
+    #[inline(always)]
+    fn end_subscript(&mut self) -> Result<()> {
+        self.depth += 1;
+        self.starts[self.depth] = self.bytes.len().min(u16::MAX.into()) as u16;
+        self.bytes.push(BEYOND);
+        if self.bytes.len() > SURELY_FITS { self.check_size() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_size(&mut self) -> Result<()> {
+        let subscripts: usize = (0..self.depth).map(|level| collation::length_in_gtm(self.encoded(level))).sum();
+        if usize::from(self.starts[0]) + subscripts < GTM_KEY_SIZE {
+            return Ok(());
+        }
+        self.pop();
+        let name = bstr::BStr::new(self.name());
+        Err(Error::new(Code::GVSUBOFLOW, format!("the subscripts of {name} need a key of over {GTM_KEY_SIZE} bytes")))
+    }
+
+    /// Drops the last subscript; false if there is none.
+    #[inline]
+    pub fn pop(&mut self) -> bool {
+        let Some(depth) = self.depth.checked_sub(1) else { return false };
+        self.truncate(depth);
+        true
+    }
+
+    #[inline]
+    pub(super) fn truncate(&mut self, depth: usize) {
+        self.bytes.truncate(self.starts[depth].into());
+        self.bytes.push(BEYOND);
+        self.depth = depth;
+        self.empties &= (1 << depth) - 1;
+    }
+
+    /// Adds subscripts that another key has encoded, none of them "".
+    pub(super) fn push_encoded(&mut self, mut subscripts: &[u8]) -> Result<()> {
+        while !subscripts.is_empty() {
+            if self.depth >= MAX_SUBSCRIPTS {
+                return Err(too_deep());
+            }
+            let (first, rest) = subscripts.split_at(collation::length(subscripts));
+            self.bytes.pop();
+            self.bytes.extend_from_slice(first);
+            self.end_subscript()?;
+            subscripts = rest;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// Whether it has never been given a name.
+    #[inline]
+    pub fn is_unset(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    #[inline]
+    pub fn name(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.starts[0].saturating_sub(1))]
+    }
+
+    pub fn subscripts(&self) -> Vec<Value> {
+        (0..self.depth).map(|level| collation::read(self.encoded(level))).collect()
+    }
+
+    /// Whether `other` is this node or lies beneath it.
+    pub fn contains(&self, other: &Key) -> bool {
+        other.bytes().starts_with(self.bytes())
+    }
+
+    /// Writes the reference as ZWRITE does: `^a(1,"x")`.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        out.push(b'^');
+        out.extend_from_slice(self.name());
+        for level in 0..self.depth {
+            out.push(if level == 0 { b'(' } else { b',' });
+            zwr::write_value(out, &collation::read(self.encoded(level)));
+        }
+        if self.depth > 0 {
+            out.push(b')');
+        }
+    }
+
+    /// The reference as `$QUERY` and `$REFERENCE` give it; "" if the key is unset.
+    pub fn to_value(&self) -> Value {
+        if self.is_unset() {
+            return Value::EMPTY;
+        }
+        let mut text = Vec::with_capacity(3 * self.bytes.len() + 16);
+        self.write(&mut text);
+        Value::from_bytes(&text)
+    }
+
+    /// The global reference, with literal subscripts, that is all of `text`.
+    pub fn parse(text: &[u8]) -> Option<Key> {
+        let mut subscripts = Vec::new();
+        let ([b'^', name @ ..], []) = zwr::parse_reference(text, &mut subscripts)? else { return None };
+        let mut key = Key::default();
+        key.assign(name, &subscripts).ok()?;
+        Some(key)
+    }
+
+    pub(super) fn assign(&mut self, name: &[u8], subscripts: &[Value]) -> Result<()> {
+        self.reset(name);
+        subscripts.iter().try_for_each(|subscript| self.push(subscript))
+    }
+
+    #[inline]
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.bytes.len().saturating_sub(1)]
+    }
+
+    /// Bytes that sort after this node and all beneath it, and before any other node.
+    #[inline]
+    pub(super) fn end(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// How many of the bytes name the ancestor with `depth` subscripts.
+    #[inline]
+    pub(super) fn length_at(&self, depth: usize) -> u16 {
+        self.starts[depth]
+    }
+
+    /// The bytes that the subscript at `level`, counted from 0, adds.
+    #[inline]
+    pub(super) fn encoded(&self, level: usize) -> &[u8] {
+        &self.bytes[self.starts[level].into()..self.starts[level + 1].into()]
+    }
+
+    /// Refuses "" among the first `depth` subscripts.
+    #[inline]
+    pub(super) fn refuse_empty(&self, depth: usize) -> Result<()> {
+        #[cold]
+        fn refusal(key: &Key) -> Error {
+            Error::new(Code::NULSUBSC, format!("a global's subscript cannot be empty: {key}"))
+        }
+        if self.empties & ((1 << depth) - 1) != 0 { Err(refusal(self)) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn ends_with_empty(&self) -> bool {
+        self.depth > 0 && self.encoded(self.depth - 1) == [EMPTY]
+    }
+}
+
+#[cold]
+fn too_deep() -> Error {
+    Error::new(Code::MAXNRSUBSCRIPTS, format!("a node has at most {MAX_SUBSCRIPTS} subscripts"))
+}
+
+impl Clone for Key {
+    fn clone(&self) -> Key {
+        Key { bytes: self.bytes.clone(), ..*self }
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Key) {
+        self.bytes.clone_from(&source.bytes);
+        (self.starts, self.depth, self.empties) = (source.starts, source.depth, source.empties);
+    }
+}
+
+impl PartialEq for Key {
+    #[inline]
+    fn eq(&self, other: &Key) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl Eq for Key {}
+
+impl Ord for Key {
+    fn cmp(&self, other: &Key) -> Ordering {
+        self.bytes().cmp(other.bytes())
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Key) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(&self.to_value(), f)
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
