@@ -1,4 +1,4 @@
-//! Amounts of time. Their arithmetic saturates, since a profile may come from any file.
+//! Counts and amounts of time. Their arithmetic saturates, since a profile may come from any file.
 
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub};
@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Sub};
 use super::{Branch, GlobalUse};
 
 /// Nanoseconds of CPU and of wall-clock time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Cost {
     pub user: u64,
     pub system: u64,
@@ -31,11 +31,21 @@ impl Cost {
     }
 }
 
+/// Adds to a counter.
+pub fn bump(counter: &mut u64, more: u64) {
+    *counter = counter.saturating_add(more);
+}
+
+/// The sum of some counts.
+pub fn total(counts: impl IntoIterator<Item = u64>) -> u64 {
+    counts.into_iter().fold(0, u64::saturating_add)
+}
+
 macro_rules! add_by_field {
     ($type:ty: $($field:ident),+) => {
         impl AddAssign for $type {
             fn add_assign(&mut self, other: $type) {
-                $(self.$field = self.$field.saturating_add(other.$field);)+
+                $(bump(&mut self.$field, other.$field);)+
             }
         }
     };
@@ -47,7 +57,7 @@ add_by_field!(Branch: taken, skipped);
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Tally) {
-        self.count = self.count.saturating_add(other.count);
+        bump(&mut self.count, other.count);
         self.cost += other.cost;
     }
 }

@@ -3,14 +3,20 @@
 //! Times are nanoseconds. Ids index the tables of the profile that gave them. A tree node comes after its parent.
 
 mod cost;
+mod merge;
+mod nodes;
 pub mod samples;
 mod source;
 mod tree;
 
+use std::collections::BTreeSet;
+
 use bstr::BString;
 use rustc_hash::FxBuildHasher;
+use serde::Serialize;
 
-pub use cost::{Cost, Tally};
+pub use cost::{Cost, Tally, bump, total};
+pub use nodes::{Collector, Detail};
 use samples::{Mark, Samples};
 pub use source::{Routine, SourceLine};
 pub use tree::{Edge, Entry, Node, NodeId, Recursion, Tree, WaitSite};
@@ -35,6 +41,10 @@ pub struct Profile {
     pub tree: Tree,
     pub samples: Option<Samples>,
     pub marks: Vec<Mark>,
+    /// How many other profiles have been added to this one.
+    pub added: usize,
+    /// What reading and adding found that a reader of the numbers should know.
+    pub caveats: BTreeSet<String>,
 }
 
 /// What is known of the run as a whole.
@@ -95,7 +105,7 @@ pub struct LineRecord {
     pub branches: Vec<Branch>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct GlobalUse {
     pub reads: u64,
     pub writes: u64,
@@ -110,10 +120,54 @@ pub enum TextKind {
 }
 
 /// How often a condition was true, and how often false.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Branch {
     pub taken: u64,
     pub skipped: u64,
+}
+
+impl LabelId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Clock {
+    pub fn name(self) -> &'static str {
+        match self {
+            Clock::Real => "real",
+            Clock::Virtual => "virtual",
+        }
+    }
+}
+
+impl TextKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            TextKind::Xecute => "XECUTE",
+            TextKind::Indirection => "indirection",
+        }
+    }
+}
+
+impl LineRecord {
+    /// The passes of all its FOR loops.
+    pub fn passes(&self) -> u64 {
+        total(self.loops.iter().copied())
+    }
+
+    /// Its references to all globals.
+    pub fn global_use(&self) -> GlobalUse {
+        let mut all = GlobalUse::default();
+        self.globals.values().for_each(|&global| all += global);
+        all
+    }
+}
+
+impl GlobalUse {
+    pub fn references(self) -> u64 {
+        total([self.reads, self.writes, self.kills])
+    }
 }
 
 impl Profile {
@@ -161,6 +215,21 @@ impl Profile {
         self.labels.get_index(id.0 as usize).expect("the id is of this profile").0
     }
 
+    /// Orders labels by routine and then by name, whatever ids they were given.
+    pub fn label_order(&self, id: LabelId) -> (&str, &str) {
+        let label = self.label(id);
+        (self.routine_name(label.routine), &label.name)
+    }
+
+    pub fn label_ids(&self) -> impl Iterator<Item = LabelId> + use<> {
+        (0..self.labels.len() as u32).map(LabelId)
+    }
+
+    /// Whether a tracer counted anything.
+    pub fn is_traced(&self) -> bool {
+        !self.lines.is_empty() || !self.tree.nodes.is_empty() || self.labels.values().any(|tally| tally.count > 0)
+    }
+
     /// `label^routine`, or `^routine` for the lines above the first label.
     pub fn label_name(&self, id: LabelId) -> String {
         self.line_name(Line { label: id, offset: 0 })
@@ -171,6 +240,7 @@ impl Profile {
         let Label { routine, name } = self.label(line.label);
         let (label, routine) = (if name == NO_LABEL { "" } else { name }, self.routine_name(*routine));
         match line.offset {
+            0 if routine.is_empty() => label.to_owned(),
             0 => format!("{label}^{routine}"),
             offset => format!("{label}+{offset}^{routine}"),
         }

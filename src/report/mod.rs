@@ -1,1 +1,88 @@
-//! The report.
+//! A `Profile` as text, pictures and other tools' files. `analysis` and `compare` work out the numbers, and each of
+//! the other modules lays them out in one format. Nothing here sees the VM or the store.
+
+pub mod analysis;
+mod callgrind;
+mod chrome;
+pub mod compare;
+mod encode;
+mod flamegraph;
+mod folded;
+mod json;
+mod lcov;
+mod pprof;
+pub mod show;
+mod speedscope;
+mod text;
+mod view;
+
+use std::io::{self, Write};
+
+use anyhow::ensure;
+
+use analysis::{Analysis, Natives};
+pub use text::{Screen, annotate, calls, diff, summary};
+pub use view::{Filter, Sort, View};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Labels by self time, hot lines, loops, waits, globals, and any samples
+    #[default]
+    Text,
+    /// The call tree
+    Tree,
+    /// A flame graph, as SVG
+    Flamegraph,
+    /// For KCachegrind and callgrind_annotate
+    Callgrind,
+    /// For pprof, Pyroscope and Parca
+    Pprof,
+    /// Folded stacks, for flame graph tools
+    Folded,
+    /// For speedscope
+    Speedscope,
+    /// Trace events, for Perfetto and the Firefox Profiler
+    Chrome,
+    /// Coverage of lines, labels and branches, for genhtml
+    Lcov,
+    /// Everything, for scripts
+    Json,
+}
+
+impl Format {
+    /// Refuses what the format cannot do, so that nothing is written and no option is silently ignored.
+    pub fn check(self, analysis: &Analysis, view: &View) -> anyhow::Result<()> {
+        use Format::*;
+        let filters_labels = matches!(self, Text | Tree | Flamegraph | Folded | Speedscope | Chrome);
+        ensure!(filters_labels || view.filter.labels.is_empty(), "this format cannot be filtered by label");
+        ensure!(filters_labels || self == Lcov || view.filter.is_empty(), "this format cannot be filtered by routine");
+        ensure!(matches!(self, Text | Tree) || view.limit.is_none(), "only the text and tree formats take a limit");
+        ensure!(self == Text || view.sort == Sort::default(), "only the text format can be sorted");
+        let is_wanted = |row: &&analysis::LabelRow| view.filter.wants(&analysis.profile, row.id);
+        ensure!(
+            view.filter.is_empty() || analysis.labels().iter().any(is_wanted),
+            "no label that ran matches the filter"
+        );
+        if self == Lcov {
+            ensure!(analysis.has_counts(), "coverage needs a trace, and this profile has only samples");
+            ensure!(!analysis.routines_with_source().is_empty(), "coverage needs the source: name its folder with -r");
+        }
+        Ok(())
+    }
+
+    pub fn write(self, analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Result<()> {
+        let stacks = |natives| analysis.stacks(natives, |label| view.filter.wants(&analysis.profile, label));
+        match self {
+            Format::Text => text::overview(analysis, view, out),
+            Format::Tree => text::tree(analysis, &stacks(Natives::Hidden), view, out),
+            Format::Flamegraph => flamegraph::write(analysis, &stacks(Natives::Shown), out),
+            Format::Callgrind => callgrind::write(analysis, out),
+            Format::Pprof => pprof::write(analysis, out),
+            Format::Folded => folded::write(analysis, &stacks(Natives::Shown), out),
+            Format::Speedscope => speedscope::write(analysis, &stacks(Natives::Shown), out),
+            Format::Chrome => chrome::write(analysis, &stacks(Natives::Shown), out),
+            Format::Lcov => lcov::write(analysis, &view.filter, out),
+            Format::Json => json::write(analysis, out),
+        }
+    }
+}
