@@ -1,7 +1,11 @@
 //! The command line: arguments, messages and the exit status. Each subcommand is one module.
 
+mod annotate;
+mod diff;
 mod dump;
 mod load;
+mod report;
+mod reporting;
 mod symbols;
 
 use std::io::ErrorKind;
@@ -42,6 +46,15 @@ enum Command {
     /// Load ZWR or GO extracts into the store; a bad line leaves it unchanged
     #[command(after_help = load::EXAMPLES)]
     Load(load::Arguments),
+    /// Show where a profile's time went, or export it for another tool
+    #[command(after_help = report::EXAMPLES)]
+    Report(report::Arguments),
+    /// Show the source with counts, times and global references beside each line
+    #[command(after_help = annotate::EXAMPLES)]
+    Annotate(annotate::Arguments),
+    /// Compare two profiles by label and by line, largest change first
+    #[command(after_help = diff::EXAMPLES)]
+    Diff(diff::Arguments),
     /// List the native modules that the sampler counts by, or their procedures
     #[command(after_help = symbols::EXAMPLES)]
     Symbols(symbols::Arguments),
@@ -55,6 +68,9 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Dump(arguments) => dump::run(arguments, &places),
         Command::Load(arguments) => load::run(arguments, &places),
+        Command::Report(arguments) => report::run(arguments, &places),
+        Command::Annotate(arguments) => annotate::run(arguments, &places),
+        Command::Diff(arguments) => diff::run(arguments, &places),
         Command::Symbols(arguments) => symbols::run(arguments),
         Command::Completions { shell } => completions(shell),
     };

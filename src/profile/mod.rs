@@ -7,6 +7,9 @@ mod merge;
 mod nodes;
 pub mod samples;
 mod source;
+pub mod stored;
+#[cfg(test)]
+pub(crate) mod tests;
 mod tree;
 
 use std::collections::BTreeSet;

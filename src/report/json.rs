@@ -99,7 +99,7 @@ pub fn write(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     let recursions = tree.recursions.iter().map(|(it, calls)| {
         json!({"from": it.from.0, "site": it.site.offset, "to": it.to.0, "entry": it.entry.name(), "calls": calls})
     });
-    let routines = [analysis.routines_with_source(), analysis.routines_without_source()].concat();
+    let routines = analysis.routines();
     let document = Document {
         version: VERSION,
         run: run(analysis),

@@ -13,6 +13,8 @@ mod lcov;
 mod pprof;
 pub mod show;
 mod speedscope;
+#[cfg(test)]
+mod tests;
 mod text;
 mod view;
 
@@ -68,6 +70,19 @@ impl Format {
             ensure!(!analysis.routines_with_source().is_empty(), "coverage needs the source: name its folder with -r");
         }
         Ok(())
+    }
+
+    /// What to say on standard error, because the format itself has no place for it.
+    pub fn remarks(self, analysis: &Analysis) -> Vec<String> {
+        use Format::*;
+        let mut remarks =
+            if matches!(self, Folded | Speedscope | Chrome | Lcov) { analysis.caveats() } else { Vec::new() };
+        if matches!(self, Lcov | Callgrind | Pprof) {
+            let unknown = analysis.routines_without_source().into_iter();
+            let names = unknown.map(|id| show::printable(analysis.profile.routine_name(id)));
+            remarks.extend(names.map(|name| format!("The source of {name} is not known; name its folder with -r.")));
+        }
+        remarks
     }
 
     pub fn write(self, analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Result<()> {

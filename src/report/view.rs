@@ -54,10 +54,3 @@ impl Filter {
         self.wants_routine(routine) && (self.labels.is_empty() || self.labels.iter().any(matches))
     }
 }
-
-impl View {
-    /// How many rows to show of a table that should be whole, but not flood a terminal.
-    pub(super) fn rows_or_all(&self, on_screen: usize) -> usize {
-        self.limit.unwrap_or(if self.screen.width.is_some() { on_screen } else { usize::MAX })
-    }
-}

@@ -26,6 +26,11 @@ pub struct Coverage {
 }
 
 impl Analysis<'_> {
+    /// The routines whose source is known, and then the others that ran.
+    pub fn routines(&self) -> Vec<RoutineId> {
+        [self.routines_with_source(), self.routines_without_source()].concat()
+    }
+
     /// The routines whose source is known, by name.
     pub fn routines_with_source(&self) -> Vec<RoutineId> {
         let all = (0..self.profile.routines.len() as u32).map(RoutineId);

@@ -11,13 +11,15 @@ use crate::report::show;
 
 const CALLS_ON_SCREEN: usize = 20;
 
-pub fn calls(analysis: &Analysis, labels: &[&LabelRow], view: &View, out: &mut dyn Write) -> io::Result<()> {
+/// Writes those of each label that the view wants.
+pub fn calls(analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Result<()> {
     write_header(analysis, view.screen, out)?;
-    labels.iter().try_for_each(|label| write_label(analysis, label, view, out))
+    let mut labels = analysis.labels().into_iter().filter(|row| view.filter.wants(&analysis.profile, row.id));
+    labels.try_for_each(|label| write_label(analysis, label, view, out))
 }
 
 fn write_label(analysis: &Analysis, label: &LabelRow, view: &View, out: &mut dyn Write) -> io::Result<()> {
-    let (cells, limit) = (Cells(analysis), view.rows_or_all(CALLS_ON_SCREEN));
+    let (cells, limit) = (Cells(analysis), view.screen.rows(view.limit, CALLS_ON_SCREEN));
     let (name, inclusive, own) = (&label.name, cells.time(label.inclusive), cells.time(label.own));
     let calls = only_if(analysis.has_counts(), || format!(", {}", show::counted(label.calls, "call")));
     view.screen.heading(out, &format!("{name}: {inclusive} inclusive, {own} self{calls}"))?;

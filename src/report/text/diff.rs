@@ -8,11 +8,11 @@ use super::heading;
 use super::table::{Screen, Table};
 use crate::report::compare::{By, Change, Comparison};
 
+const ROWS_ON_SCREEN: usize = 20;
 const FIGURES: [&str; 4] = ["Old", "New", "Change", "%"];
 
-/// Each table has at most `limit` rows.
-pub fn diff(comparison: &Comparison, limit: usize, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
-    let (by, total) = (comparison.by, comparison.total);
+pub fn diff(comparison: &Comparison, limit: Option<usize>, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
+    let (by, total, limit) = (comparison.by, comparison.total, screen.rows(limit, ROWS_ON_SCREEN));
     let what = if by == By::Count { "lines run and FOR passes" } else { "self time" };
     let (old, new) = (by.show(total.old), by.show(total.new));
     let change = format!("{}, {}", by.show_change(total), total.show_growth());

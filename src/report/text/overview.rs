@@ -107,7 +107,7 @@ impl Overview<'_, '_> {
             Sort::Globals => rows.sort_by_key(|row| Reverse(row.globals.references())),
             Sort::Name => rows.sort_by_key(|row| analysis.profile.label_order(row.id)),
         }
-        let limit = self.view.rows_or_all(LABELS_ON_SCREEN);
+        let limit = self.view.screen.rows(self.view.limit, LABELS_ON_SCREEN);
         let title = heading(&format!("Labels by {}", self.order()), rows.len(), limit);
         label_table(analysis, rows.into_iter().take(limit)).write_section(self.out, self.view.screen, &title)
     }

@@ -13,12 +13,19 @@ const WIDEST_COLUMN: usize = 72;
 /// What the output is shown on.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Screen {
+    /// Long tables are cut short on a terminal.
+    pub is_terminal: bool,
     /// Rows are cut to this many columns.
     pub width: Option<usize>,
     pub has_colour: bool,
 }
 
 impl Screen {
+    /// How many rows to show of a table that should be whole, but not flood a terminal.
+    pub(super) fn rows(&self, limit: Option<usize>, on_terminal: usize) -> usize {
+        limit.unwrap_or(if self.is_terminal { on_terminal } else { usize::MAX })
+    }
+
     /// Writes one line, cut to the width.
     pub fn line(&self, out: &mut dyn Write, text: &str, style: &Style) -> io::Result<()> {
         let text = printable(text);

@@ -15,7 +15,7 @@ const DEEPEST_INDENT: usize = 24;
 
 pub fn tree(analysis: &Analysis, stacks: &Stacks, view: &View, out: &mut dyn Write) -> io::Result<()> {
     write_header(analysis, view.screen, out)?;
-    let limit = view.rows_or_all(FRAMES_ON_SCREEN);
+    let limit = view.screen.rows(view.limit, FRAMES_ON_SCREEN);
     // A parent is never cheaper than its child and comes before it, so the dearest frames form a tree.
     let mut shown: Vec<_> = (0..stacks.frames.len()).collect();
     shown.sort_by_key(|&index| Reverse(analysis.weight(stacks.frames[index].total)));
