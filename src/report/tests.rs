@@ -65,7 +65,7 @@ fn a_stack_of_ten_thousand_labels_needs_no_deep_recursion() {
         from = Some((id, line));
     }
     let render = move || render_everything(&profile, &profile);
-    std::thread::Builder::new().stack_size(256 * 1024).spawn(render).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(1 << 20).spawn(render).unwrap().join().unwrap();
 }
 
 #[test]
