@@ -19,6 +19,7 @@ pub const EXAMPLES: &str = "Examples:
   mvm report --routine 'DI*' --format tree  the stacks that pass through those routines
   mvm report --calls 'total^invoice'        one label's callers and callees
   mvm report --format flamegraph -o a.svg   a picture
+  mvm report --format samples -v            the native code beneath the lines, after run --sample
   mvm report gtm.zwr -r src                 a profile from GT.M, with its source";
 
 #[derive(Args)]
@@ -46,17 +47,19 @@ pub struct Arguments {
     /// Show a label's callers and callees, by call site
     #[arg(long, value_name = "LABEL", conflicts_with_all = ["format", "sort", "label"])]
     calls: Option<Pattern>,
+    #[command(flatten)]
+    samples: report::samples::Options,
 }
 
 pub fn run(arguments: Arguments, places: &Places) -> Result<ExitCode> {
-    let Arguments { profiles, format, output, sort, limit, routine, mut label, calls } = arguments;
+    let Arguments { profiles, format, output, sort, limit, routine, mut label, calls, samples } = arguments;
     output.spare(&profiles)?;
     ensure!(!(format == Format::Pprof && output.is_terminal()), "pprof is binary: name a file for it with -o");
     let profile = reporting::load(&profiles, places)?;
     let analysis = Analysis::new(&profile, output.measure);
     label.extend(calls.clone());
     let filter = Filter { routines: routine, labels: label };
-    let view = View { filter, sort, limit: limit.map(reporting::rows), screen: output.screen() };
+    let view = View { filter, sort, limit: limit.map(reporting::rows), screen: output.screen(), samples };
     format.check(&analysis, &view)?;
     if calls.is_some() {
         ensure!(analysis.has_callers(), "this profile has GT.M's nodes alone, which give no callers; use --trace");

@@ -11,6 +11,7 @@ mod folded;
 mod json;
 mod lcov;
 mod pprof;
+pub mod samples;
 pub mod show;
 mod speedscope;
 #[cfg(test)]
@@ -33,6 +34,8 @@ pub enum Format {
     Text,
     /// The call tree
     Tree,
+    /// The native modules and procedures that were sampled, and then the M lines above them
+    Samples,
     /// A flame graph, as SVG
     Flamegraph,
     /// For KCachegrind and callgrind_annotate
@@ -60,6 +63,10 @@ impl Format {
         ensure!(filters_labels || self == Lcov || view.filter.is_empty(), "this format cannot be filtered by routine");
         ensure!(matches!(self, Text | Tree) || view.limit.is_none(), "only the text and tree formats take a limit");
         ensure!(self == Text || view.sort == Sort::default(), "only the text format can be sorted");
+        let has_samples = analysis.profile.samples.is_some();
+        let has_switches = view.samples != samples::Options::default();
+        ensure!(matches!(self, Text | Samples) || !has_switches, "only the text and samples formats take that switch");
+        ensure!(has_samples || self != Samples && !has_switches, "this profile has no samples; run with --sample");
         let is_wanted = |row: &&analysis::LabelRow| view.filter.wants(&analysis.profile, row.id);
         ensure!(
             view.filter.is_empty() || analysis.labels().iter().any(is_wanted),
@@ -90,6 +97,7 @@ impl Format {
         match self {
             Format::Text => text::overview(analysis, view, out),
             Format::Tree => text::tree(analysis, &stacks(Natives::Hidden), view, out),
+            Format::Samples => samples::write(analysis, view, out),
             Format::Flamegraph => flamegraph::write(analysis, &stacks(Natives::Shown), out),
             Format::Callgrind => callgrind::write(analysis, out),
             Format::Pprof => pprof::write(analysis, out),

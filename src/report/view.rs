@@ -12,6 +12,7 @@ pub struct View {
     /// The most rows in a table, or frames in the tree, in place of each one's default.
     pub limit: Option<usize>,
     pub screen: Screen,
+    pub samples: super::samples::Options,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

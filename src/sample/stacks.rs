@@ -1,7 +1,8 @@
 //! Counts by M stack and program counter, in bounded memory.
 //!
-//! Stacks are paths in a tree. Recursion is folded: a line is on a path at most twice, and a third call from it goes
-//! back to the second. When a table is full, new samples keep their line and lose its callers.
+//! Stacks are paths in a tree. Recursion is folded: a line that is already on the path, with no new line met since,
+//! goes back to that node. So a path holds the same lines as its stack, and ends in the same one. When a table is full,
+//! new samples keep their line and lose its callers.
 
 use rustc_hash::FxHashMap;
 
@@ -22,6 +23,8 @@ pub struct Node {
     pub parent: NodeId,
     pub line: u32,
     depth: u32,
+    /// Whether this is the first node of its line on its path.
+    is_first: bool,
 }
 
 pub struct Stacks {
@@ -97,37 +100,43 @@ impl Stacks {
             return None;
         }
         let Node { parent, depth, .. } = self.node(from);
-        let to = if let Some(folded) = self.second_visit(from, line) {
+        let to = if let Some(folded) = self.fold(from, line) {
             folded
         } else if depth == MAX_DEPTH {
             // The newest line takes the place of its caller, so the running line is always right.
             self.follow(parent, line, limit)?
         } else {
-            self.nodes.push(Node { parent: from, line, depth: depth + 1 });
+            let is_first = self.path(from).all(|(_, node)| node.line != line);
+            self.nodes.push(Node { parent: from, line, depth: depth + 1, is_first });
             self.nodes.len() as NodeId - 1
         };
         self.edges.insert((from, line), to);
         Some(to)
     }
 
-    /// The deeper of the two nodes of `line` on the path to `node`, if it has two.
-    fn second_visit(&self, node: NodeId, line: u32) -> Option<NodeId> {
-        let path = std::iter::successors(Some(node), |&id| Some(self.node(id).parent));
-        let mut visits = path.take_while(|&id| id > UNKNOWN_CALLERS).filter(|&id| self.node(id).line == line);
-        visits.next().filter(|_| visits.next().is_some())
+    /// The node that `line` goes back to, if it is a recursion.
+    fn fold(&self, from: NodeId, line: u32) -> Option<NodeId> {
+        let (id, node) = self.path(from).find(|(_, node)| node.line == line || node.is_first)?;
+        (node.line == line).then_some(id)
+    }
+
+    /// From `id` up to the first call.
+    fn path(&self, id: NodeId) -> impl Iterator<Item = (NodeId, Node)> {
+        let ids = std::iter::successors(Some(id), |&id| Some(self.node(id).parent));
+        ids.take_while(|&id| id > UNKNOWN_CALLERS).map(|id| (id, self.node(id)))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     fn path(stacks: &mut Stacks, stack: &[u32]) -> Vec<u32> {
-        let (mut id, mut lines) = (stacks.intern(stack), Vec::new());
-        while id > UNKNOWN_CALLERS {
-            lines.insert(0, stacks.node(id).line);
-            id = stacks.node(id).parent;
-        }
+        let id = stacks.intern(stack);
+        let mut lines: Vec<_> = stacks.path(id).map(|(_, node)| node.line).collect();
+        lines.reverse();
         lines
     }
 
@@ -142,7 +151,18 @@ mod tests {
     #[test]
     fn recursion_is_folded() {
         let stack: Vec<u32> = [7].into_iter().chain([1, 2].repeat(5000)).chain([9]).collect();
-        assert_eq!(path(&mut Stacks::new(), &stack), [7, 1, 2, 1, 2, 9]);
+        assert_eq!(path(&mut Stacks::new(), &stack), [7, 1, 2, 9]);
+    }
+
+    #[test]
+    fn folding_keeps_every_line_and_the_top() {
+        let (mut stacks, mut random) = (Stacks::new(), fastrand::Rng::with_seed(3));
+        for _ in 0..1000 {
+            let stack: Vec<_> = (0..random.usize(..40)).map(|_| random.u32(..8)).collect();
+            let kept = path(&mut stacks, &stack);
+            assert_eq!(kept.last(), stack.last());
+            assert_eq!(BTreeSet::from_iter(kept), BTreeSet::from_iter(stack));
+        }
     }
 
     #[test]

@@ -188,3 +188,63 @@ fn fields<const N: usize>(value: &str) -> Result<[&str; N]> {
 fn damaged(first: &str, keys: &[String]) -> String {
     format!("the profile's node {first:?} {keys:?} is damaged")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Nodes = Vec<(Vec<Value>, Value)>;
+
+    fn example() -> Samples {
+        let mut samples = Samples { command: "mvm run a|b".into(), rate: 1000, lost: 2, ..Samples::default() };
+        samples.elapsed = Duration::from_millis(1500);
+        samples.bogus.insert(u64::MAX, 3);
+        samples.modules.insert("lmdb".into(), Extent { start: u64::MAX - 9, size: 9 });
+        samples.procedures.insert(Procedure { module: "lmdb".into(), name: "mdb_put".into() });
+        for caller in [None, Some(0)] {
+            samples.frames.insert(Frame { caller, place: Place { routine: "r".into(), label: "1".into(), offset: 2 } });
+        }
+        samples.add(Site { frame: Some(1), native: Some(Native { inlined: 0, enclosing: 0 }) }, 7);
+        samples.add(Site { frame: None, native: None }, 5);
+        samples
+    }
+
+    fn nodes_of(samples: &Samples) -> Nodes {
+        let mut nodes = Nodes::new();
+        samples.to_nodes(|subscripts, value| nodes.push((subscripts.to_vec(), value)));
+        nodes
+    }
+
+    fn pairs(nodes: &Nodes) -> impl DoubleEndedIterator<Item = (&[Value], Value)> {
+        nodes.iter().map(|(subscripts, value)| (&subscripts[..], value.clone()))
+    }
+
+    #[test]
+    fn samples_and_marks_come_back_from_their_nodes_in_any_order() {
+        let marks = [Mark { began: -4, duration: 9, group: "a|b".into(), name: "".into(), message: "c|d".into() }];
+        let mut nodes = nodes_of(&example());
+        marks_to_nodes(&marks, |subscripts, value| nodes.push((subscripts.to_vec(), value)));
+        assert_eq!(Samples::from_nodes(pairs(&nodes).rev()).unwrap(), Some(example()));
+        assert_eq!(marks_from_nodes(pairs(&nodes).rev()).unwrap(), marks);
+        assert_eq!(Samples::from_nodes([]).unwrap(), None);
+    }
+
+    #[test]
+    fn a_frame_that_calls_itself_is_refused() {
+        let mut nodes = nodes_of(&example());
+        nodes.push((vec![SAMPLES.into(), "frame".into(), "2".into()], "2|0|r|a".into()));
+        let error = Samples::from_nodes(pairs(&nodes)).unwrap_err();
+        assert_eq!(format!("{error:#}"), "the profile's samples are incomplete: frame 2 is missing");
+    }
+
+    #[test]
+    fn merging_adds_the_counts_of_like_sites() {
+        let mut sum = Samples::default();
+        sum.procedures.insert(Procedure { module: "libc.so.6".into(), name: "??".into() });
+        sum.merge(&example());
+        sum.merge(&example());
+        let rows: Vec<_> = sum.counts.iter().map(|(it, &n)| (sum.stack(it).len(), sum.procedure_name(it), n)).collect();
+        assert_eq!(rows, [(2, "mdb_put", 14), (0, Samples::WAITING, 10)]);
+        assert_eq!((sum.rate, sum.lost, sum.elapsed.as_secs(), sum.bogus[&u64::MAX]), (1000, 4, 3, 6));
+    }
+}

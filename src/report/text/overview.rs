@@ -34,7 +34,12 @@ pub fn overview(analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Re
     overview.loops()?;
     overview.waits()?;
     overview.globals()?;
-    overview.texts()
+    overview.texts()?;
+    if analysis.profile.samples.is_some() && view.filter.is_empty() {
+        writeln!(out)?;
+        crate::report::samples::write(analysis, view, out)?;
+    }
+    Ok(())
 }
 
 /// The hottest few labels, as lines of text.

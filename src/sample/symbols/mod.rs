@@ -95,7 +95,9 @@ impl Resolver {
     /// Loads on another thread, while the program runs. Without a thread, the first use loads.
     pub fn warm_up() {
         static STARTED: Once = Once::new();
-        STARTED.call_once(|| drop(spawn_deaf(|| drop(Resolver::shared()))));
+        // The thread's own stack is small, and reading DWARF recurses as deep as the inlining goes.
+        let load = || stacker::grow(2 << 20, || drop(Resolver::shared()));
+        STARTED.call_once(|| drop(spawn_deaf(load)));
     }
 
     fn load() -> Resolver {
