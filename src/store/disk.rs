@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use heed::types::Bytes;
@@ -54,7 +54,7 @@ impl Disk {
     pub fn create(folder: &Folder) -> Result<()> {
         let draft = folder.file(DRAFT);
         let create = || -> heed::Result<()> {
-            File::create(&draft)?;
+            File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
             let env = open_env(&draft, EnvFlags::NO_SUB_DIR | EnvFlags::NO_LOCK)?;
             let (blocks, mut txn) = (open_blocks(&env)?, env.write_txn()?);
             blocks.put(&mut txn, FORMAT_KEY, FORMAT.to_string().as_bytes())?;

@@ -170,8 +170,10 @@ impl Store {
         let mut copy = target.clone();
         self.walk(source, |store, key, value| {
             copy.truncate(target.depth());
-            copy.push_encoded(&key.bytes()[source.bytes().len()..])
-                .map_err(|cause| Error::new(Code::MERGEINCOMPL, format!("the merge stopped at {key}: {cause}")))?;
+            copy.push_encoded(&key.bytes()[source.bytes().len()..]).map_err(|cause| {
+                let code = if cause.code() == Code::MAXNRSUBSCRIPTS { Code::MERGEINCOMPL } else { cause.code() };
+                Error::new(code, format!("the merge stopped at {key}: {cause}"))
+            })?;
             store.set(&copy, value)
         })
     }
