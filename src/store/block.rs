@@ -13,6 +13,8 @@ use std::cmp::Ordering;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use super::bytes::{common_length, compare, head, starts_with};
+
 /// A 4 KiB page, less LMDB's header.
 pub const CAPACITY: usize = 4080;
 const NUMBER: usize = size_of::<u16>();
@@ -32,26 +34,6 @@ pub struct Block {
     records: Vec<u8>,
     /// Where an insertion would continue the latest ones in order, and how many those are.
     run: (usize, u32),
-}
-
-/// The first eight bytes, padded with zeros, as an integer that orders as they do.
-#[inline(always)]
-pub fn head(bytes: &[u8]) -> u64 {
-    let length = bytes.len();
-    if let Some(first) = bytes.first_chunk() {
-        u64::from_be_bytes(*first)
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u64::from(u32::from_be_bytes(*first)) << 32 | u64::from(u32::from_be_bytes(*last)) << (8 * (8 - length))
-    } else if length > 0 {
-        let at = |index: usize| u64::from(bytes[index]) << (56 - 8 * index);
-        at(0) | at(length / 2) | at(length - 1)
-    } else {
-        0
-    }
-}
-
-fn common_length(left: &[u8], right: &[u8]) -> usize {
-    left.iter().zip(right).take_while(|(left, right)| left == right).count()
 }
 
 fn split_number(bytes: &[u8]) -> Option<(usize, &[u8])> {
@@ -75,10 +57,17 @@ impl Block {
         for &offset in offsets.as_chunks().0 {
             let offset = usize::from(u16::from_le_bytes(offset));
             let (length, rest) = split_number(records.get(offset..).filter(|_| offset >= key_end)?)?;
-            slots.push(head(rest.get(..length)?) & !OFFSET | offset as u64);
+            // Reading on past the key and masking avoids a branch on its length.
+            let mask = !(u64::MAX >> (8 * length.min(6)));
+            slots.push(head(rest) & mask | offset as u64);
             key_end = offset + NUMBER + length;
         }
-        Some(Block { prefix: prefix.to_vec(), slots, records, ..Block::empty(lower, upper) })
+        (key_end <= records.len()).then(|| Block {
+            prefix: prefix.to_vec(),
+            slots,
+            records,
+            ..Block::empty(lower, upper)
+        })
     }
 
     /// Writes `size()` bytes.
@@ -153,17 +142,18 @@ impl Block {
     /// Where `key` is, or where it would go.
     #[inline]
     pub fn search(&self, key: &[u8]) -> Result<usize, usize> {
-        let Some(suffix) = key.strip_prefix(&*self.prefix) else {
-            return Err(if *key < *self.prefix { 0 } else { self.len() });
-        };
+        if !starts_with(key, &self.prefix) {
+            return Err(if compare(key, &self.prefix).is_lt() { 0 } else { self.len() });
+        }
+        let suffix = &key[self.prefix.len()..];
         let wanted = head(suffix) & !OFFSET;
-        let first = self.slots.partition_point(|&slot| slot < wanted);
+        let first = self.count_below(wanted);
         let is_tie = |index: usize| self.slots.get(index).is_some_and(|slot| slot & !OFFSET == wanted);
         if !is_tie(first) {
             return Err(first);
         }
         // A node comes just before its descendants, so it is often the first of the keys that start alike.
-        match self.suffix(self.slots[first]).cmp(suffix) {
+        match compare(self.suffix(self.slots[first]), suffix) {
             Ordering::Equal => Ok(first),
             Ordering::Greater => Err(first),
             Ordering::Less if !is_tie(first + 1) => Err(first + 1),
@@ -171,10 +161,22 @@ impl Block {
         }
     }
 
+    /// Unlike those of a binary search, the first pass's loads do not wait for each other when the block is cold.
+    #[inline(always)]
+    fn count_below(&self, wanted: u64) -> usize {
+        let (groups, rest) = self.slots.as_chunks::<16>();
+        let passed = groups.iter().filter(|group| group[15] < wanted).count();
+        let within = match groups.get(passed) {
+            Some(group) => group.partition_point(|&slot| slot < wanted),
+            None => rest.partition_point(|&slot| slot < wanted),
+        };
+        16 * passed + within
+    }
+
     fn search_ties(&self, first: usize, wanted: u64, suffix: &[u8]) -> Result<usize, usize> {
         let later = &self.slots[first..];
         let ties = &later[..later.partition_point(|&slot| slot <= wanted | OFFSET)];
-        let found = ties.binary_search_by(|&slot| self.suffix(slot).cmp(suffix));
+        let found = ties.binary_search_by(|&slot| compare(self.suffix(slot), suffix));
         found.map(|index| first + index).map_err(|index| first + index)
     }
 
@@ -195,7 +197,7 @@ impl Block {
         if self.slots.is_empty() {
             key.clone_into(&mut self.prefix);
         }
-        let shared = if key.starts_with(&self.prefix) { self.prefix.len() } else { common_length(key, &self.prefix) };
+        let shared = if starts_with(key, &self.prefix) { self.prefix.len() } else { common_length(key, &self.prefix) };
         let suffix = &key[shared..];
         let length = NUMBER + suffix.len() + value.len();
         if self.len() > 0 && self.size_with_prefix(shared) + NUMBER + length > CAPACITY {
@@ -208,7 +210,9 @@ impl Block {
         let record = self.resize_part(at..at, length, index);
         record[..NUMBER].copy_from_slice(&(suffix.len() as u16).to_le_bytes());
         record[NUMBER..][..suffix.len()].copy_from_slice(suffix);
-        record[NUMBER + suffix.len()..].copy_from_slice(value);
+        if !value.is_empty() {
+            record[NUMBER + suffix.len()..].copy_from_slice(value);
+        }
         self.slots.insert(index, head(suffix) & !OFFSET | at as u64);
         self.run = (index + 1, if index == self.run.0 { self.run.1.saturating_add(1) } else { 0 });
         true
@@ -228,7 +232,9 @@ impl Block {
                 self.records.reserve_exact(new_end.max(CAPACITY) - old_end);
             }
             self.records.resize(new_end.max(old_end), 0);
-            self.records.copy_within(part.end..old_end, part.start + length);
+            if part.end < old_end {
+                self.records.copy_within(part.end..old_end, part.start + length);
+            }
             self.records.truncate(new_end);
             let shift = length.wrapping_sub(part.len()) as u64;
             self.slots[following..].iter_mut().for_each(|slot| *slot = slot.wrapping_add(shift));

@@ -1,12 +1,9 @@
 //! The blocks that are in memory, found by any key in their range. Their ranges never overlap, but leave gaps.
 
-use super::block::{Block, head};
+use super::block::Block;
+use super::bytes::compare;
+use super::directory::{Directory, Id, Position, wide_head};
 
-/// A block's place in the cache, good until it is removed.
-pub type Id = u16;
-
-/// The low bits of a directory entry, which hold an `Id`.
-const ID: u128 = Id::MAX as u128;
 const FINGERS: usize = 256;
 
 #[derive(Default)]
@@ -26,8 +23,8 @@ impl Cached {
     #[inline(always)]
     fn covers(&self, key: &[u8], head: u128) -> bool {
         let (lower, upper) = self.heads;
-        (lower < head || lower == head && self.block.lower() <= key)
-            && (head < upper || head == upper && key < self.block.upper())
+        (lower < head || lower == head && compare(self.block.lower(), key).is_le())
+            && (head < upper || head == upper && compare(key, self.block.upper()).is_lt())
     }
 }
 
@@ -35,19 +32,12 @@ impl Cached {
 pub struct Cache {
     blocks: Vec<Cached>,
     vacant: Vec<Id>,
-    /// For each block in order, the `wide_head` of its upper bound and its `Id`.
-    directory: Vec<u128>,
+    directory: Directory,
     /// The block last used for each global or index, so that a loop over several finds each without a search.
     fingers: Vec<Id>,
     hand: usize,
     /// The bytes in use. Whoever changes a block's weight updates it.
     pub weight: usize,
-}
-
-/// The first 14 bytes, padded with zeros, as an integer that orders as they do.
-#[inline(always)]
-fn wide_head(key: &[u8]) -> u128 {
-    (u128::from(head(key)) << 64 | u128::from(head(key.get(8..).unwrap_or_default()))) & !ID
 }
 
 /// A hash of the global's name and the first two bytes of its first subscript.
@@ -69,31 +59,26 @@ impl Cache {
         let finger = finger(head);
         let mut id = *self.fingers.get(finger)?;
         if !self[id].covers(key, head) {
-            id = *self.directory.get(self.position(key, head))? as Id;
-            if !self[id].covers(key, head) {
-                return None;
-            }
+            id = self.search(key, head)?;
             self.fingers[finger] = id;
         }
         self[id].is_recent = true;
         Some(id)
     }
 
-    /// The place in the directory of the first block whose upper bound is above `key`.
-    fn position(&self, key: &[u8], head: u128) -> usize {
-        let first = self.directory.partition_point(|&entry| entry < head);
-        let later = &self.directory[first..];
-        if later.first().is_none_or(|&entry| entry > head | ID) {
-            return first;
-        }
-        let ties = &later[..later.partition_point(|&entry| entry <= head | ID)];
-        first + ties.partition_point(|&entry| self[entry as Id].block.upper() <= key)
+    #[inline(never)]
+    fn search(&self, key: &[u8], head: u128) -> Option<Id> {
+        let position = self.directory.seek(head, |id| compare(self[id].block.upper(), key).is_le());
+        self.directory.get(position).filter(|&id| self[id].covers(key, head))
     }
 
-    /// The block whose upper bound is `bound`.
+    /// Where the block whose upper bound is `bound` is, or would go.
+    fn position(&self, bound: &[u8]) -> Position {
+        self.directory.seek(wide_head(bound), |id| compare(self[id].block.upper(), bound).is_lt())
+    }
+
     pub fn ending_at(&self, bound: &[u8]) -> Option<Id> {
-        let id = self.directory[self.position(bound, wide_head(bound)).checked_sub(1)?] as Id;
-        (self[id].block.upper() == bound).then_some(id)
+        self.directory.get(self.position(bound)).filter(|&id| self[id].block.upper() == bound)
     }
 
     pub fn insert(&mut self, block: Block) -> Id {
@@ -102,8 +87,7 @@ impl Cache {
             self.fingers.resize(FINGERS, 0);
             (self.blocks.len() - 1) as Id
         });
-        let head = wide_head(block.upper());
-        self.directory.insert(self.position(block.upper(), head), head | u128::from(id));
+        self.directory.insert(self.position(block.upper()), wide_head(block.upper()), id);
         self.weight += block.weight();
         self[id] = Cached { block, is_recent: true, ..Cached::default() };
         self.note_bounds(id);
@@ -117,7 +101,7 @@ impl Cache {
     }
 
     pub fn remove(&mut self, id: Id) -> Cached {
-        self.directory.remove(self.position(self[id].block.upper(), self[id].heads.1) - 1);
+        self.directory.remove(self.position(self[id].block.upper()));
         self.vacate(id)
     }
 
@@ -127,18 +111,23 @@ impl Cache {
         std::mem::take(&mut self[id])
     }
 
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.blocks.len() - self.vacant.len()
+    }
+
     pub fn dirty(&self) -> Vec<Id> {
-        self.directory.iter().map(|&entry| entry as Id).filter(|&id| self[id].is_dirty).collect()
+        self.directory.ids().filter(|&id| self[id].is_dirty).collect()
     }
 
     #[inline(always)]
     pub fn is_over(&self, budget: usize) -> bool {
-        self.weight > budget || self.directory.len() > Self::MOST_BLOCKS
+        self.weight > budget || self.len() > Self::MOST_BLOCKS
     }
 
     /// Takes out an eighth of the blocks, or more if that is not enough for `budget`, sparing those used of late.
     pub fn evict(&mut self, budget: usize) -> Vec<Cached> {
-        let (mut evicted, count) = (Vec::new(), self.directory.len());
+        let (mut evicted, count) = (Vec::new(), self.len());
         while self.weight > budget || evicted.len() < count / 8 {
             self.hand = (self.hand + 1) % self.blocks.len();
             let cached = &mut self.blocks[self.hand];
@@ -146,7 +135,7 @@ impl Cache {
                 evicted.push(self.vacate(self.hand as Id));
             }
         }
-        self.directory.retain(|&entry| !self.blocks[usize::from(entry as Id)].block.upper().is_empty());
+        self.directory.retain(|id| !self.blocks[usize::from(id)].block.upper().is_empty());
         evicted
     }
 }

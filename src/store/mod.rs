@@ -6,15 +6,17 @@
 //! | M's operations | `nodes`, `transaction`, `locks`; `extract` reads files of nodes |
 //! | Taking turns with other processes | `turns`, over the table in `shared`; `journal` |
 //! | Names and values as bytes | `key`, `collation`, `datum` |
-//! | An ordered map of bytes | `question`, `tree`, `cache`, `block` |
+//! | An ordered map of bytes | `question`, `tree`, `cache`, `directory`, `block`, `bytes` |
 //! | LMDB | `disk`, `folder` |
 //!
 //! The store never sees the VM. Whoever is about to show something or to wait calls `Store::pause` first.
 
 mod block;
+mod bytes;
 mod cache;
 mod collation;
 mod datum;
+mod directory;
 mod disk;
 pub mod extract;
 mod folder;

@@ -1,8 +1,8 @@
 //! The few things that a read can ask of the tree. An answer is just the bytes that the program gets to know, so a
 //! transaction can ask again later, and conflicts only if it would have been told something else.
 
-use super::collation;
 use super::tree::{Place, Tree};
+use super::{bytes, collation};
 use crate::error::Result;
 
 /// Asked about a key. A `u16` is how many of the key's bytes name the node beneath which the answer must lie.
@@ -50,8 +50,8 @@ impl Question {
 #[inline(always)]
 fn starts_with([prefix, suffix]: [&[u8]; 2], start: &[u8]) -> bool {
     match start.split_at_checked(prefix.len()) {
-        Some((first, rest)) => suffix.starts_with(rest) && first == prefix,
-        None => prefix.starts_with(start),
+        Some((first, rest)) => bytes::starts_with(suffix, rest) && bytes::starts_with(first, prefix),
+        None => bytes::starts_with(prefix, start),
     }
 }
 

@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use super::block::{Block, CAPACITY};
-use super::cache::{Cache, Id};
+use super::cache::Cache;
+use super::directory::Id;
 use super::disk::{Disk, LAST_BOUND};
 use crate::error::Result;
 
