@@ -1,1 +1,5 @@
-fn main() {}
+//! Generates the parser from `m.lalrpop`.
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    lalrpop::Configuration::new().emit_rerun_directives(true).process_dir("grammar")
+}

@@ -1,6 +1,7 @@
 //! The command line: arguments, messages and the exit status. Each subcommand is one module.
 
 mod annotate;
+mod check;
 mod diff;
 mod dump;
 mod load;
@@ -40,6 +41,9 @@ struct Places {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Parse routines, or folders of them, and list their bad lines as file:line:column
+    #[command(after_help = check::EXAMPLES)]
+    Check(check::Arguments),
     /// Print globals as ZWRITE lines
     #[command(after_help = dump::EXAMPLES)]
     Dump(dump::Arguments),
@@ -66,6 +70,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { places, command } = Cli::parse();
     let outcome = match command {
+        Command::Check(arguments) => check::run(arguments),
         Command::Dump(arguments) => dump::run(arguments, &places),
         Command::Load(arguments) => load::run(arguments, &places),
         Command::Report(arguments) => report::run(arguments, &places),
