@@ -66,6 +66,9 @@ fn every_global(store: &mut Store) -> Result<Vec<Key>> {
         globals.push(next.clone());
         latest = next;
     }
+    if globals.is_empty() {
+        eprintln!("mvm: there are no globals in {}", store.folder().display());
+    }
     Ok(globals)
 }
 

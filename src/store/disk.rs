@@ -13,7 +13,7 @@ use heed::types::Bytes;
 use heed::{CommitOrAbort, Env, EnvFlags, EnvOpenOptions, MdbError, RoTxn, RwTxn, WithoutTls};
 
 use super::block::{Block, CAPACITY};
-use super::folder::{DATA, DRAFT, Folder};
+use super::folder::{DATA, DRAFT, Folder, PRIVATE};
 use super::shared::MOST_PROCESSES;
 use crate::error::{Code, Error, Result};
 
@@ -54,7 +54,7 @@ impl Disk {
     pub fn create(folder: &Folder) -> Result<()> {
         let draft = folder.file(DRAFT);
         let create = || -> heed::Result<()> {
-            File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+            File::options().write(true).create(true).truncate(true).mode(PRIVATE).open(&draft)?;
             let env = open_env(&draft, EnvFlags::NO_SUB_DIR | EnvFlags::NO_LOCK)?;
             let (blocks, mut txn) = (open_blocks(&env)?, env.write_txn()?);
             blocks.put(&mut txn, FORMAT_KEY, FORMAT.to_string().as_bytes())?;
@@ -72,6 +72,7 @@ impl Disk {
         if fs::metadata(folder.file(DATA)).is_ok_and(|data| data.len() == 0) {
             return Err(folder.damaged(format_args!("{DATA} is cut off")));
         }
+        folder.reserve_readers()?;
         let (env, refusal) = match open_env(folder.path(), EnvFlags::empty()) {
             Err(heed::Error::Io(cause))
                 if matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>

@@ -1,8 +1,11 @@
 //! The store's folder: which files it holds, and what is said when it cannot be used.
 
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
+
+use rustix::fs::FallocateFlags;
 
 use crate::error::{Code, Error, Result};
 
@@ -10,8 +13,13 @@ use crate::error::{Code, Error, Result};
 pub const DATA: &str = "data.mdb";
 /// The data file while it is being made.
 pub const DRAFT: &str = "data.new";
-/// The table that processes share. Like LMDB's `lock.mdb`, it holds nothing that outlives them.
+/// LMDB's table of readers.
+const READERS: &str = "lock.mdb";
+/// The table that processes share. Like the readers', it holds nothing that outlives them.
 pub const SHARED: &str = "shared";
+
+/// The mode of every file, as heed gives it to LMDB's own.
+pub const PRIVATE: u32 = 0o600;
 
 #[derive(Clone)]
 pub struct Folder(PathBuf);
@@ -55,6 +63,20 @@ impl Folder {
 
     pub fn create(&self) -> Result<()> {
         fs::create_dir_all(&self.0).map_err(|cause| self.failure("create", cause))
+    }
+
+    /// LMDB makes its table of readers a sparse file and maps it, which on a full disk would be a SIGBUS.
+    pub fn reserve_readers(&self) -> Result<()> {
+        let path = self.file(READERS);
+        if path.metadata().is_ok_and(|readers| readers.len() > 0) {
+            return Ok(());
+        }
+        let readers = fs::File::options().append(true).create(true).mode(PRIVATE).open(path);
+        match readers.and_then(|file| Ok(rustix::fs::fallocate(file, FallocateFlags::KEEP_SIZE, 0, 1 << 14)?)) {
+            Err(cause) if cause.kind() == ErrorKind::StorageFull => Err(self.failure("open", cause)),
+            // Any other trouble, LMDB meets for itself.
+            _ => Ok(()),
+        }
     }
 
     /// Makes the folder's entries durable, and its own entry in its parent.

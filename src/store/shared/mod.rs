@@ -21,7 +21,7 @@ pub use mapping::MOST_PROCESSES;
 use mapping::{ByteLock, Mapping, Seat, Table};
 pub use timer::Timer;
 
-use super::folder::{Folder, SHARED};
+use super::folder::{Folder, PRIVATE, SHARED};
 use crate::error::Result;
 
 /// The byte that a process locks while it takes a seat.
@@ -57,7 +57,7 @@ impl Shared {
     pub fn join(folder: &Folder) -> Result<Shared> {
         let join = || {
             let mut options = File::options();
-            let file = options.read(true).write(true).create(true).mode(0o600).open(folder.file(SHARED))?;
+            let file = options.read(true).write(true).create(true).mode(PRIVATE).open(folder.file(SHARED))?;
             ByteLock::Wait.apply(&file, DOOR..DOOR + 1)?;
             if ByteLock::Test.apply(&file, 0..MOST_PROCESSES)? {
                 // Nobody is here, so whatever a crash left can go. Writing it also finds a full disk, without SIGBUS.
