@@ -26,7 +26,7 @@ pub struct Arguments {
     /// A global reference or a ZWR file [default: the store's latest]
     profile: Option<OsString>,
     /// A routine's name, file or pattern [default: all that ran]
-    #[arg(value_name = "ROUTINE")]
+    #[arg(id = "routine", value_name = "ROUTINE")]
     routines: Vec<OsString>,
     #[command(flatten)]
     output: Output,

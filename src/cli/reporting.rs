@@ -13,6 +13,7 @@ use crate::profile::{Profile, stored};
 use crate::report::Screen;
 use crate::report::analysis::Measure;
 use crate::store::{Key, Store};
+use crate::syntax::path::RoutinePath;
 
 #[derive(Args)]
 #[group(skip)]
@@ -88,6 +89,7 @@ pub fn load(names: &[OsString], places: &Places) -> Result<Profile> {
     for name in names.iter().skip(1) {
         sum.merge(&load_one(name, &mut store)?);
     }
+    sum.find_sources(&RoutinePath::new(places.routines.iter().cloned()));
     Ok(sum)
 }
 

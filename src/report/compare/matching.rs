@@ -36,7 +36,9 @@ type Hunk<'a> = [Vec<Option<Code<'a>>>; 2];
 
 pub fn pairs(old: &Analysis, new: &Analysis) -> Vec<Pair> {
     let mut pairs = Vec::new();
-    for routine in old.routines_with_source() {
+    // Two profiles with GT.M's nodes alone were given the same source, which only one of them may have run.
+    let trusts_source = old.has_callers() || new.has_callers();
+    for routine in old.routines_with_source().into_iter().filter(|_| trusts_source) {
         let same = new.profile.routines.get_full(old.profile.routine_name(routine));
         if let Some((index, ..)) = same.filter(|(.., same)| !same.source.is_empty()) {
             match_routine([code_by_label(old, routine), code_by_label(new, RoutineId(index as u32))], &mut pairs);
@@ -48,7 +50,7 @@ pub fn pairs(old: &Analysis, new: &Analysis) -> Vec<Pair> {
             let name = analysis.line_order(row.line);
             let other_has_source = other.profile.routines.get(name.0.0).is_some_and(|it| !it.source.is_empty());
             let is_left = row.number.is_none() || !other_has_source;
-            if is_left && analysis.source_line(row.line).is_none_or(|source| source.has_code) {
+            if !trusts_source || is_left && analysis.source_line(row.line).is_none_or(|source| source.has_code) {
                 by_name.entry(name).or_default()[side] = Some(row.line);
             }
         }
