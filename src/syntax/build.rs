@@ -68,6 +68,11 @@ impl<'a> Builder<'a> {
         error
     }
 
+    /// Withdraws the errors from `column` on, in favour of a better account.
+    pub fn forget_from(&self, column: usize) {
+        self.errors.borrow_mut().retain(|error| error.column < column);
+    }
+
     pub fn fault(&self, code: Code, at: usize, message: impl Display) -> Fault<'a> {
         Fault::RestOfLine(self.defer(code, at, message))
     }

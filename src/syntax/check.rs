@@ -18,7 +18,7 @@ pub struct Finding {
     pub line: usize,
     /// In characters, from 1.
     pub column: usize,
-    /// A warning is about a line that GT.M accepts.
+    /// A warning is about a line that GT.M accepts, as it does any that nothing can reach.
     pub is_warning: bool,
     pub message: String,
 }
@@ -27,7 +27,7 @@ pub struct Finding {
 pub fn check(source: &Source) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut labels = FxHashMap::default();
-    let mut blocks = Blocks::default();
+    let mut blocks = Blocks { deepest: 0, reason: Some(Blocks::NO_DO) };
     let mut arena = Bump::new();
     for (text, number) in source.lines().zip(1..) {
         let mut report = |offset: usize, is_warning, message| {
@@ -45,11 +45,15 @@ pub fn check(source: &Source) -> Vec<Finding> {
                 }
             }
         }
-        if let Some(reason) = blocks.out_of_reach(&line) {
+        let is_reachable = blocks.admit(&line);
+        if !is_reachable
+            && !line.commands.is_empty()
+            && let Some(reason) = blocks.reason.take()
+        {
             report(text.find_byte(b'.').unwrap_or(0), true, format!("nothing can reach this dot line: {reason}"));
         }
         let errors = builder.errors.borrow();
-        let first_bad = errors.iter().find(|error| !is_tolerated(error, &line));
+        let first_bad = errors.iter().find(|error| is_reachable && !is_tolerated(error, &line));
         if let Some(error) = first_bad.or(errors.first()) {
             report(error.column, first_bad.is_none(), format!("{} [{}]", error.message, error.code.mnemonic));
         }
@@ -67,37 +71,29 @@ fn is_tolerated(error: &SyntaxError, line: &Line) -> bool {
 }
 
 /// Follows the nesting of dot blocks down a routine.
-#[derive(Default)]
 struct Blocks {
     /// The most dots with which the next line can be reached.
     deepest: usize,
-    /// Whether the last line that can be reached has no code.
-    follows_gap: bool,
-    /// Whether the lines that are being passed over have had their warning.
-    has_warned: bool,
+    /// Why a deeper line cannot be, until that has been said.
+    reason: Option<&'static str>,
 }
 
 impl Blocks {
-    /// Why `line` cannot be reached, if it is the first code in a stretch that cannot.
-    fn out_of_reach(&mut self, line: &Line) -> Option<&'static str> {
-        if line.level <= self.deepest {
-            // A bad line may hide a DO, and has a finding already.
-            let opens =
-                line.commands.iter().any(|command| matches!(command.action, Action::Do([]) | Action::Invalid(_)));
-            *self = Blocks {
-                deepest: line.level + usize::from(opens),
-                follows_gap: line.commands.is_empty(),
-                has_warned: false,
-            };
-            return None;
+    const NO_DO: &str = "no argumentless DO opens a block this deep";
+
+    /// Whether `line`, which is the next, can be reached.
+    fn admit(&mut self, line: &Line) -> bool {
+        if line.level > self.deepest {
+            return false;
         }
-        if line.commands.is_empty() || std::mem::replace(&mut self.has_warned, true) {
-            return None;
-        }
-        Some(if self.follows_gap {
-            "a blank or comment line with fewer dots ends a block"
-        } else {
-            "no argumentless DO opens a block this deep"
-        })
+        let opens = line.commands.iter().any(|command| matches!(command.action, Action::Do([])));
+        self.deepest = line.level + usize::from(opens);
+        self.reason = match line.commands.last().map(|command| command.action) {
+            None => Some("a blank or comment line with fewer dots ends a block"),
+            // The DO may be in what does not parse, which has a finding already.
+            Some(Action::Invalid(_)) => None,
+            Some(_) => Some(Self::NO_DO),
+        };
+        true
     }
 }

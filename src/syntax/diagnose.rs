@@ -15,6 +15,8 @@ struct Context<'a> {
     /// Whether the innermost open parenthesis holds a call's actuals.
     is_in_actuals: bool,
     is_in_text: bool,
+    /// Whether `last` is a comma that parts arguments, and nothing follows it.
+    lacks_argument: bool,
 }
 
 /// `expected` has the grammar's names for the tokens that could have been at `at`.
@@ -22,9 +24,16 @@ struct Context<'a> {
 pub fn unexpected<'a>(builder: &Builder<'a>, goal: Goal, start: usize, at: usize, expected: &[String]) -> Fault<'a> {
     let context = Context::of(builder, goal, start, at);
     let (code, wanted) = context.wanted(|token| expected.iter().any(|name| name.trim_matches('"') == token));
+    // An unknown name where no name may stand is not the mistake.
+    builder.forget_from(at);
     let error = match builder.text.get(at) {
         Some(b'"') if builder.text[at..].iter().filter(|&&byte| byte == b'"').count() % 2 == 1 => {
+            // GT.M reads a token ahead, so it blames the command word for a first argument like this.
+            let code = if at == start && start > 0 { Code::SPOREOL } else { code };
             builder.defer(code, at, "this string has no closing quote")
+        }
+        Some(b'$') if matches!(code, Code::EXPR | Code::RHMISSING) => {
+            builder.defer(Code::FCNSVNEXPECTED, at, "expected a name after `$`")
         }
         None | Some(b';') => builder.defer(code, at, format_args!("expected {wanted}, but the code ends")),
         Some(b' ' | b'\t') => builder.defer(code, at, format_args!("expected {wanted}, but a blank ends the command")),
@@ -43,8 +52,14 @@ impl<'a> Context<'a> {
         let builder = Builder::new(builder.arena, builder.text);
         let assigns = matches!(goal, Goal::For | Goal::Arguments(Verb::Set | Verb::Merge));
         let calls = matches!(goal, Goal::Arguments(Verb::Do | Verb::Job));
-        let mut context =
-            Context { goal, last: None, is_after_operator: false, is_in_actuals: false, is_in_text: false };
+        let mut context = Context {
+            goal,
+            last: None,
+            is_after_operator: false,
+            is_in_actuals: false,
+            is_in_text: false,
+            lacks_argument: false,
+        };
         // For each open parenthesis: whether it holds actuals, and whether it is that of $TEXT.
         let mut open = Vec::new();
         let (mut is_head, mut is_extrinsic) = (true, false);
@@ -70,15 +85,19 @@ impl<'a> Context<'a> {
             };
             context.last = Some(token);
         }
+        let is_at_end = matches!(builder.text.get(at), None | Some(b' ' | b'\t' | b';'));
+        context.lacks_argument = is_at_end && open.is_empty() && matches!(context.last, Some(Token::Comma));
         (context.is_in_actuals, context.is_in_text) = open.pop().unwrap_or_default();
         context
     }
 
     fn wanted(&self, expects: impl Fn(&str) -> bool) -> (Code, &'static str) {
         let verb = if let Goal::Arguments(verb) = self.goal { Some(verb) } else { None };
+        let is_device = matches!(verb, Some(Verb::Open | Verb::Use | Verb::Close)) || self.goal == Goal::Parameters;
         match self.last {
             _ if expects("number") && self.is_after_operator => (Code::RHMISSING, "an operand"),
             _ if expects("number") => (Code::EXPR, "an expression"),
+            _ if self.lacks_argument => (Code::EXPR, "another argument"),
             _ if expects("string") => (Code::RWARG, "a variable, a prompt or a format"),
             Some(Token::Open) if self.is_in_text => (Code::TEXTARG, "a label, `+` or `^`"),
             None if self.goal == Goal::Entry => (Code::TEXTARG, "a label, `+` or `^`"),
@@ -93,10 +112,12 @@ impl<'a> Context<'a> {
             last if expects("name") => match (verb, last) {
                 (Some(Verb::Job), _) => (Code::JOBPARUNK, "a JOB parameter"),
                 (Some(Verb::TStart), Some(Token::Colon)) => (Code::TSTRTPARM, "SERIAL or TRANSACTIONID"),
-                (Some(Verb::Open | Verb::Use | Verb::Close), _) => (Code::DEVPARUNK, "a device parameter's keyword"),
-                _ if self.goal == Goal::Parameters => (Code::DEVPARUNK, "a device parameter's keyword"),
+                _ if is_device => (Code::DEVPARUNK, "a device parameter's keyword"),
                 _ => (Code::VAREXPECTED, "a variable"),
             },
+            Some(Token::Name(_)) if is_device && expects("=") && !expects("operator") => {
+                (Code::DEVPARUNK, "`=` or the end of the device parameter")
+            }
             _ if expects("]") => (Code::EXTGBLDEL, "the end of the environment"),
             _ if expects(")") && self.is_in_actuals => (Code::COMMAORRPAREXP, "`,` or `)`"),
             _ if expects(")") => (Code::RPARENMISSING, "`)`"),

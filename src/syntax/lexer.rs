@@ -84,17 +84,30 @@ impl<'a, 'b> Lexer<'a, 'b> {
         }
     }
 
+    /// The feature that `token` begins, if mvm leaves it out and so has no grammar for the rest of it.
+    fn left_out(&self, token: Token) -> Option<&'static str> {
+        let Goal::Arguments(verb) = self.goal else { return None };
+        let before = || self.builder.text[..self.position].last();
+        let starts_argument = || matches!(before(), None | Some(b' ' | b'\t' | b','));
+        match (token, verb) {
+            (Token::Star, Verb::Set | Verb::Kill) if starts_argument() => Some("aliases (SET * and KILL *)"),
+            (Token::Ampersand, Verb::Do) if starts_argument() => Some("external calls (DO &)"),
+            (Token::Matches, Verb::ZWrite) if before() == Some(&b'^') => Some("a pattern of global names in ZWRITE"),
+            _ => None,
+        }
+    }
+
     /// The token that `token` is in this place, and what the lexer is then after.
     fn settle(&mut self, token: Token<'a>) -> Result<(Token<'a>, After), Fault<'a>> {
+        if let Some(feature) = self.left_out(token) {
+            return Err(self.builder.unsupported(self.position, feature));
+        }
         let after = match token {
             Token::Name(_) => self.after_name(After::Name),
             Token::Integer(_) => self.after_name(After::Operand),
             Token::Number(_) | Token::String(_) => After::Operand,
             Token::Intrinsic => return self.intrinsic(),
             Token::ExternalCall => return self.invalid(Code::UNIMPLOP, "mvm does not support the external call"),
-            Token::Stray if self.tokens.slice() == b"$" && !self.is_after_operand() => {
-                return Err(self.builder.fault(Code::FCNSVNEXPECTED, self.position, "expected a name after `$`"));
-            }
             Token::Dollars => After::Dollars,
             Token::Caret if matches!(self.after, After::Dollars | After::ExtrinsicLabel) => {
                 return Ok((Token::ExtrinsicCaret, After::ExtrinsicCaret));

@@ -3,7 +3,7 @@
 
 use super::build::{Builder, Fault, Parsed};
 use super::token::{Goal, name};
-use super::tree::{Action, Command, Expr, Label, Line, Verb};
+use super::tree::{Action, Command, Expr, Label, Line, SyntaxError, Verb};
 use super::words::{self, Meaning, Word};
 use super::{check_length, lexer, parse};
 use crate::error::Code;
@@ -158,7 +158,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             Word::Quit if self.peek() == Some(b'*') => {
                 return Err(self.builder.unsupported(self.at, "aliases (QUIT *)"));
             }
-            Word::Quit => return Ok(Action::Quit(Some(self.expression()?))),
+            Word::Quit => return self.quit_value(),
             Word::TRollback => return Ok(Action::TRollback(Some(self.expression()?))),
             Word::ZHalt => return Ok(Action::Halt(Some(self.expression()?))),
             Word::Break => return Err(self.builder.unsupported(self.at, "BREAK with an argument")),
@@ -170,6 +170,16 @@ impl<'a, 'b> Reader<'a, 'b> {
         let (Parsed::Action(action), end) = parse(self.builder, goal, self.at)? else { unreachable!("the goal") };
         self.at = end;
         Ok(action)
+    }
+
+    fn quit_value(&mut self) -> Result<Action<'a>, Fault<'a>> {
+        self.expression().map(|value| Action::Quit(Some(value))).map_err(|fault| match *fault.error() {
+            SyntaxError { code: Code::SPOREOL, column, .. } if self.builder.text.get(column) == Some(&b',') => {
+                self.builder.forget_from(column);
+                self.builder.fault(Code::QUITARGLST, column, "QUIT takes only one value")
+            }
+            _ => fault,
+        })
     }
 
     fn expression(&mut self) -> Result<&'a Expr<'a>, Fault<'a>> {

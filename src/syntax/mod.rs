@@ -12,6 +12,8 @@ mod names;
 pub mod path;
 mod pattern;
 pub mod source;
+#[cfg(test)]
+mod tests;
 mod token;
 pub mod tree;
 mod words;
