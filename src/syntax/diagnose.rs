@@ -15,6 +15,8 @@ struct Context<'a> {
     /// Whether the innermost open parenthesis holds a call's actuals.
     is_in_actuals: bool,
     is_in_text: bool,
+    /// Whether `last` follows `:` or `:(`, as a parameter's keyword does.
+    is_after_keyword: bool,
     /// Whether `last` is a comma that parts arguments, and nothing follows it.
     lacks_argument: bool,
 }
@@ -58,13 +60,15 @@ impl<'a> Context<'a> {
             is_after_operator: false,
             is_in_actuals: false,
             is_in_text: false,
+            is_after_keyword: false,
             lacks_argument: false,
         };
         // For each open parenthesis: whether it holds actuals, and whether it is that of $TEXT.
         let mut open = Vec::new();
         let (mut is_head, mut is_extrinsic) = (true, false);
         let tokens = Lexer::new(&builder, goal, start).map_while(Result::ok);
-        for (_, token, _) in tokens.take_while(|&(from, _, to)| from < at || to == at) {
+        for (from, token, _) in tokens.take_while(|&(from, _, to)| from < at || to == at) {
+            context.is_after_keyword = matches!(builder.text[..from], [.., b':'] | [.., b':', b'(']);
             let is_assignment = assigns && is_head && open.is_empty();
             context.is_after_operator = context.last.is_some_and(ends_operand) && is_binary(token) && !is_assignment;
             match token {
@@ -115,7 +119,7 @@ impl<'a> Context<'a> {
                 _ if is_device => (Code::DEVPARUNK, "a device parameter's keyword"),
                 _ => (Code::VAREXPECTED, "a variable"),
             },
-            Some(Token::Name(_)) if is_device && expects("=") && !expects("operator") => {
+            Some(Token::Name(_)) if is_device && self.is_after_keyword => {
                 (Code::DEVPARUNK, "`=` or the end of the device parameter")
             }
             _ if expects("]") => (Code::EXTGBLDEL, "the end of the environment"),

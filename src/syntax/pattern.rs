@@ -31,9 +31,9 @@ pub fn extent(text: &[u8]) -> Result<usize, (Code, usize, &'static str)> {
         let piece = pieces.next().and_then(Result::ok);
         match (last, piece) {
             (Piece::Count, Some(Piece::Classes)) => {
-                if let Some(bad) = pieces.slice().iter().position(|class| !b"ACELNPUacelnpu".contains(class)) {
-                    let code = if b"YZyz".contains(&text[at + bad]) { Code::PATCLASS } else { Code::PATNOTFOUND };
-                    return Err((code, at + bad, "a pattern's codes are A, C, E, L, N, P and U"));
+                // Other letters may be defined by a pattern table, so GT.M rejects them only when they are used.
+                if let Some(bad) = pieces.slice().iter().position(|class| b"YZyz".contains(class)) {
+                    return Err((Code::PATCLASS, at + bad, "a pattern's codes are A, C, E, L, N, P and U"));
                 }
             }
             (Piece::Count, Some(Piece::Literal)) => {}
