@@ -46,7 +46,6 @@ pub struct Lexer<'a, 'b> {
     goal: Goal,
     tokens: logos::Lexer<'a, Token<'a>>,
     after: After,
-    /// Only what matters is here: parentheses count only within something else.
     nests: List<'a, Nest>,
     /// The offset after the last token.
     pub position: usize,
@@ -88,7 +87,7 @@ impl<'a, 'b> Lexer<'a, 'b> {
     fn left_out(&self, token: Token) -> Option<&'static str> {
         let Goal::Arguments(verb) = self.goal else { return None };
         let before = || self.builder.text[..self.position].last();
-        let starts_argument = || matches!(before(), None | Some(b' ' | b'\t' | b','));
+        let starts_argument = || self.nests.is_empty() && matches!(before(), None | Some(b' ' | b'\t' | b','));
         match (token, verb) {
             (Token::Star, Verb::Set | Verb::Kill) if starts_argument() => Some("aliases (SET * and KILL *)"),
             (Token::Ampersand, Verb::Do) if starts_argument() => Some("external calls (DO &)"),
@@ -116,7 +115,7 @@ impl<'a, 'b> Lexer<'a, 'b> {
                 self.nests.push(Nest::Indirection(self.after_name(After::Indirection)));
                 After::Operator
             }
-            Token::Open if !self.nests.is_empty() => {
+            Token::Open => {
                 self.nests.push(Nest::Parenthesis);
                 After::Operator
             }

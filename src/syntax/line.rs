@@ -102,6 +102,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             return Err(self.builder.fault(Code::CMD, start, "expected a command"));
         }
         let meaning = words::command(spelling);
+        // Blanks part the arguments of ZRUPDATE, so it takes in whatever follows another vendor's ZREMOVE.
+        let takes_the_rest = spelling.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(b"ZR"))
+            && matches!(meaning, Meaning::LeftOut);
         let spelling = spelling.escape_ascii();
         let unknown = || self.builder.defer(Code::INVCMD, start, format_args!("there is no command {spelling}"));
         let failure = match meaning {
@@ -125,7 +128,8 @@ impl<'a, 'b> Reader<'a, 'b> {
         let action = match failure.and_then(|word| self.action(word, is_cut_short)) {
             Ok(action) => action,
             Err(Fault::Command(error)) => {
-                self.at = arguments + lexer::unparsed(&self.builder.text[arguments..]);
+                let rest = &self.builder.text[arguments..];
+                self.at = arguments + if takes_the_rest { rest.len() } else { lexer::unparsed(rest) };
                 Action::Unsupported(error)
             }
             Err(fault) => return Err(fault),
