@@ -102,16 +102,16 @@ impl<'a, 'b> Reader<'a, 'b> {
             return Err(self.builder.fault(Code::CMD, start, "expected a command"));
         }
         let meaning = words::command(spelling);
-        // Blanks part the arguments of ZRUPDATE, so it takes in whatever follows another vendor's ZREMOVE.
-        let takes_the_rest = spelling.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(b"ZR"))
-            && matches!(meaning, Meaning::LeftOut);
+        // GT.M has a command ZINVCMD that only fails, so it compiles `ZI`, which is another vendor's ZINSERT.
+        let is_compiled = spelling.len() > 1
+            && b"ZINVCMD".get(..spelling.len()).is_some_and(|start| start.eq_ignore_ascii_case(spelling));
         let spelling = spelling.escape_ascii();
         let unknown = || self.builder.defer(Code::INVCMD, start, format_args!("there is no command {spelling}"));
         let failure = match meaning {
             Meaning::Known(word) => Ok(word),
             Meaning::LeftOut => Err(self.builder.unsupported(start, format_args!("the command {spelling}"))),
             // Behind a postconditional, another vendor's command is harmless.
-            Meaning::Unknown if self.peek() == Some(b':') => Err(Fault::Command(unknown())),
+            Meaning::Unknown if is_compiled || self.peek() == Some(b':') => Err(Fault::Command(unknown())),
             Meaning::Unknown => return Err(Fault::RestOfLine(unknown())),
         };
         let takes_condition = !matches!(failure, Ok(Word::Verb(Verb::If) | Word::Else | Word::For));
@@ -128,8 +128,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let action = match failure.and_then(|word| self.action(word, is_cut_short)) {
             Ok(action) => action,
             Err(Fault::Command(error)) => {
-                let rest = &self.builder.text[arguments..];
-                self.at = arguments + if takes_the_rest { rest.len() } else { lexer::unparsed(rest) };
+                self.at = arguments + lexer::unparsed(&self.builder.text[arguments..]);
                 Action::Unsupported(error)
             }
             Err(fault) => return Err(fault),
