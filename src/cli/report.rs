@@ -18,6 +18,7 @@ pub const EXAMPLES: &str = "Examples:
   mvm report --sort inclusive -n 10         the ten labels that take longest with all that they call
   mvm report --routine 'DI*' --format tree  the stacks that pass through those routines
   mvm report --calls 'total^invoice'        one label's callers and callees
+  mvm report --format html -o a.html        a page with a flame graph and the annotated source
   mvm report --format flamegraph -o a.svg   a picture
   mvm report --format samples -v            the native code beneath the lines, after run --sample
   mvm report gtm.zwr -r src                 a profile from GT.M, with its source";
@@ -55,6 +56,7 @@ pub fn run(arguments: Arguments, places: &Places) -> Result<ExitCode> {
     let Arguments { profiles, format, output, sort, limit, routine, mut label, calls, samples } = arguments;
     output.spare(&profiles)?;
     ensure!(!(format == Format::Pprof && output.is_terminal()), "pprof is binary: name a file for it with -o");
+    ensure!(!(format == Format::Html && output.is_terminal()), reporting::PAGE_NEEDS_FILE);
     let profile = reporting::load(&profiles, places)?;
     let analysis = Analysis::new(&profile, output.measure);
     label.extend(calls.clone());

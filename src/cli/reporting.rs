@@ -15,6 +15,8 @@ use crate::report::analysis::Measure;
 use crate::store::{Key, Store};
 use crate::syntax::path::RoutinePath;
 
+pub const PAGE_NEEDS_FILE: &str = "html is for a browser: name a file for it with -o";
+
 #[derive(Args)]
 #[group(skip)]
 pub struct Output {

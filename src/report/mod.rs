@@ -8,6 +8,7 @@ pub mod compare;
 mod encode;
 mod flamegraph;
 mod folded;
+pub mod html;
 mod json;
 mod lcov;
 mod pprof;
@@ -36,6 +37,8 @@ pub enum Format {
     Tree,
     /// The native modules and procedures that were sampled, and then the M lines above them
     Samples,
+    /// One page for a browser, with a flame graph, tables and annotated source; it works offline
+    Html,
     /// A flame graph, as SVG
     Flamegraph,
     /// For KCachegrind and callgrind_annotate
@@ -98,6 +101,7 @@ impl Format {
             Format::Text => text::overview(analysis, view, out),
             Format::Tree => text::tree(analysis, &stacks(Natives::Hidden), view, out),
             Format::Samples => samples::write(analysis, view, out),
+            Format::Html => html::write(analysis, None, out),
             Format::Flamegraph => flamegraph::write(analysis, &stacks(Natives::Shown), out),
             Format::Callgrind => callgrind::write(analysis, out),
             Format::Pprof => pprof::write(analysis, out),

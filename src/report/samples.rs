@@ -2,17 +2,15 @@
 //!
 //! Every percentage is of the total count, which includes waiting. Rows go by count, and ties by name.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use console::Style;
 
-use super::analysis::Analysis;
+use super::analysis::{Analysis, Group, Grouping};
 use super::show::{counted, printable, ratio};
 use super::{Screen, View};
-use crate::profile::samples::{Place, Procedure, Samples, Site};
+use crate::profile::samples::{Place, Samples};
 use crate::profile::{NO_LABEL, Profile};
 
 /// The report's switches.
@@ -38,13 +36,6 @@ pub struct Options {
 const GROUP_CUTOFF: u128 = 100;
 const PROCEDURE_CUTOFF: u128 = 1000;
 
-/// A module or an M line, and the samples of each procedure in it.
-struct Group<K> {
-    key: K,
-    count: u64,
-    procedures: Vec<(String, u64)>,
-}
-
 struct Report<'a> {
     out: &'a mut dyn Write,
     samples: &'a Samples,
@@ -56,38 +47,20 @@ struct Report<'a> {
 pub fn write(analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Result<()> {
     let Some(samples) = &analysis.profile.samples else { return Ok(()) };
     let mut report = Report { out, samples, options: view.samples, screen: view.screen, total: samples.total() };
-    let modules = report.groups(|_, procedure| procedure.map(|it| (it.module.as_str(), it.name.clone())));
+    let grouping = Grouping { samples, enclosing: view.samples.enclosing };
+    let modules = grouping.modules();
     report.header(&analysis.title(), &modules)?;
     if report.total > 0 {
-        report.modules(&modules)?;
+        report.modules(&modules, grouping.waiting())?;
     }
     report.bogus()?;
     if report.total > 0 {
-        report.lines(&analysis.profile)?;
+        report.lines(&grouping.lines(), &analysis.profile)?;
     }
     Ok(())
 }
 
-impl<'a> Report<'a> {
-    /// `classify` gives the group and the row of a site, whose procedure is `None` for waiting.
-    fn groups<K: Ord>(&self, classify: impl Fn(&Site, Option<&'a Procedure>) -> Option<(K, String)>) -> Vec<Group<K>> {
-        let mut counts = BTreeMap::<K, BTreeMap<String, u64>>::new();
-        for (site, &count) in &self.samples.counts {
-            let index = site.native.map(|it| if self.options.enclosing { it.enclosing } else { it.inlined });
-            if let Some((key, row)) = classify(site, index.map(|index| &self.samples.procedures[index])) {
-                let sum = counts.entry(key).or_default().entry(row).or_default();
-                *sum = sum.saturating_add(count);
-            }
-        }
-        let mut groups: Vec<_> = counts
-            .into_iter()
-            .map(|(key, rows)| Group { key, count: sum(rows.values().copied()), procedures: Vec::from_iter(rows) })
-            .collect();
-        groups.iter_mut().for_each(|group| group.procedures.sort_by_key(|&(_, count)| Reverse(count)));
-        groups.sort_by_key(|group| Reverse(group.count));
-        groups
-    }
-
+impl Report<'_> {
     fn header(&mut self, command: &str, modules: &[Group<&str>]) -> io::Result<()> {
         let Samples { date, rate, bytes_allocated, lost, .. } = self.samples;
         let [elapsed, user, system] =
@@ -105,14 +78,14 @@ impl<'a> Report<'a> {
         Ok(())
     }
 
-    fn modules(&mut self, modules: &[Group<&str>]) -> io::Result<()> {
+    fn modules(&mut self, modules: &[Group<&str>], waiting: u64) -> io::Result<()> {
         self.screen.heading(self.out, "Samples by native module")?;
         let samples = self.samples;
         self.list(modules, "module", |&name| match samples.modules.get(name) {
             Some(extent) => format!("{name}  start {:#x}, size {}", extent.start, extent.size),
             None => format!("{name}  inlined"),
         })?;
-        match sum(samples.counts.iter().filter(|(site, _)| site.native.is_none()).map(|(_, &count)| count)) {
+        match waiting {
             0 => Ok(()),
             waiting => self.row(0, waiting, Samples::WAITING),
         }
@@ -133,19 +106,9 @@ impl<'a> Report<'a> {
         writeln!(self.out, "{}, in no executable mapping", counted(sum(bogus.values().copied()), "bogus sample"))
     }
 
-    fn lines(&mut self, profile: &Profile) -> io::Result<()> {
+    fn lines(&mut self, lines: &[Group<(String, Option<&Place>)>], profile: &Profile) -> io::Result<()> {
         self.screen.heading(self.out, "Samples by M line")?;
-        let samples = self.samples;
-        let lines = self.groups(|site, procedure| {
-            let row = match procedure {
-                None => Samples::WAITING.into(),
-                Some(Procedure { name, .. }) if name.contains("::") => name.clone(),
-                Some(Procedure { name, module }) => format!("{name} in {module}"),
-            };
-            let line = samples.line(site);
-            Some(((line.map_or("[outside M code]".into(), Place::to_string), line), row))
-        });
-        self.list(&lines, "line", |(name, line)| match line.and_then(|line| source(profile, line)) {
+        self.list(lines, "line", |(name, line)| match line.and_then(|line| source(profile, line)) {
             Some(text) => format!("{name}  {text}"),
             None => name.clone(),
         })
@@ -204,7 +167,7 @@ fn sum(counts: impl Iterator<Item = u64>) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::profile::samples::{Extent, Frame, Native};
+    use crate::profile::samples::{Extent, Frame, Native, Procedure, Site};
     use crate::report::analysis::Measure;
 
     /// 1,000 samples, some on each side of each cutoff.

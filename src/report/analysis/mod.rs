@@ -7,6 +7,7 @@
 mod calls;
 mod coverage;
 mod lines;
+mod natives;
 mod pieces;
 mod records;
 mod sampled;
@@ -19,6 +20,7 @@ use std::cell::OnceCell;
 pub use calls::{Call, Calls};
 pub use coverage::{Coverage, Ratio};
 pub use lines::{LineRow, WaitRow};
+pub use natives::{Group, Grouping};
 pub use pieces::{Builtin, Piece};
 pub use records::{GlobalRow, TextRow};
 pub use stacks::{Frame, Natives, Stacks, Subject};
