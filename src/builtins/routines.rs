@@ -6,7 +6,10 @@ macro_rules! routines {
     };
 }
 
-const ROUTINES: &[(&str, &[u8])] = routines!("LCASE", "UCASE");
+const ROUTINES: &[(&str, &[u8])] = routines!(
+    "D", "DH", "DO", "EXP", "GD", "H", "HD", "LCASE", "MPIECE", "OD", "RANDSTR", "RD", "RSEL", "SQROOT", "T", "TRIM",
+    "UCASE", "XCMD"
+);
 
 /// The source of the routine with this name, such as `%RSEL`.
 pub fn source(name: &str) -> Option<&'static [u8]> {
