@@ -41,14 +41,22 @@ find(found,choice,type) ; Sets found(name) to the first folder that has the rout
  . if name?1(1"%",1A).AN,'$data(found(name)),$$chosen(name,choice) set found(name)=folder
  quit
 folders(folders,type) ; An entry of $ZROUTINES is objects(source source), or one folder for both.
- new entry,folder,i,inside
- set (folders,inside)=0
- for i=1:1:$length($zroutines," ") set entry=$translate($piece($zroutines," ",i),"*") do
+ new entry,folder,i,inside,path
+ set (folders,inside)=0,path=$translate($zroutines,"*")
+ for i=1:1 quit:i>$length(path," ")  set entry=$piece(path," ",i) do
  . if entry["(" set inside=1,folder=$piece(entry,"(",type=".m"+1)
  . else  set folder=$select(inside&(type=".o"):"",1:entry)
+ . if inside,type=".m",entry'[")" do rejoin(.folder,path,.i) set entry=folder
  . set folder=$piece(folder,")") set:entry[")" inside=0
  . set:folder'="" folder=$zparse(folder_"/")
  . set:folder'="" folders($increment(folders))=folder
+ quit
+rejoin(folder,path,at) ; The path cannot quote a blank, so the words after this one belong to it if that names a folder.
+ new i,joined,word
+ set joined=folder
+ for i=at+1:1:$length(path," ") set word=$piece(path," ",i) quit:$extract(word)="/"  do  quit:word[")"
+ . set joined=joined_" "_word
+ . set:$zparse($piece(joined,")")_"/")'="" folder=joined,at=i
  quit
 chosen(name,choice) new first,last
  set first=$piece(choice,":"),last=$piece(choice,":",2)

@@ -15,3 +15,20 @@ const ROUTINES: &[(&str, &[u8])] = routines!(
 pub fn source(name: &str) -> Option<&'static [u8]> {
     ROUTINES.iter().find(|(known, _)| *known == name).map(|(_, source)| *source)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn every_file_is_built_in_under_its_first_label() {
+        for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/routines")).unwrap() {
+            let text = fs::read_to_string(file.unwrap().path()).unwrap();
+            let label = text.split([' ', '(']).next().unwrap();
+            assert_eq!(source(label), Some(text.as_bytes()), "{label}");
+        }
+        assert_eq!(source("RSEL"), None);
+    }
+}

@@ -5,16 +5,15 @@ use bstr::BStr;
 use super::deeper;
 use super::tree::{Atom, Bounds, CONTROL, Class, DIGIT, EVERY, Group, LOWER, MANY, PUNCTUATION, UPPER, Unit};
 use crate::error::{Code, Error, Result};
+use crate::syntax::MAX_LINE;
 
-/// The longest line of M. It bounds the depth of the tree.
-const MAX_LENGTH: usize = 8192;
-
+/// The limit on its length bounds the depth of the tree.
 pub(super) fn parse(text: &[u8]) -> Result<Vec<Atom>> {
-    if text.len() > MAX_LENGTH {
+    if text.len() > MAX_LINE {
         let length = text.len();
         return Err(Error::new(
             Code::PATMAXLEN,
-            format!("a pattern of {length} bytes is over the limit of {MAX_LENGTH}"),
+            format!("a pattern of {length} bytes is over the limit of {MAX_LINE}"),
         ));
     }
     let mut parser = Parser { text, rest: text };
