@@ -7,6 +7,7 @@ mod dump;
 mod load;
 mod report;
 mod reporting;
+mod run;
 mod symbols;
 
 use std::io::ErrorKind;
@@ -41,6 +42,15 @@ struct Places {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run an M program, and perhaps profile it
+    #[command(after_help = run::EXAMPLES)]
+    Run(run::Arguments),
+    /// Type M commands in direct mode
+    #[command(after_help = run::SHELL_EXAMPLES)]
+    Shell(run::Profiling),
+    /// What the JOB command starts
+    #[command(hide = true)]
+    Job(run::Profiling),
     /// Parse routines, or folders of them, and list their bad lines as file:line:column
     #[command(after_help = check::EXAMPLES)]
     Check(check::Arguments),
@@ -70,6 +80,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { places, command } = Cli::parse();
     let outcome = match command {
+        Command::Run(arguments) => run::run(arguments, &places),
+        Command::Shell(profiling) => run::shell(profiling, &places),
+        Command::Job(profiling) => run::job(profiling, &places),
         Command::Check(arguments) => check::run(arguments),
         Command::Dump(arguments) => dump::run(arguments, &places),
         Command::Load(arguments) => load::run(arguments, &places),
@@ -83,7 +96,7 @@ pub fn main() -> ExitCode {
         if error.downcast_ref::<std::io::Error>().is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("mvm: {error:#}");
+        crate::os::notify(format_args!("mvm: {error:#}"));
         ExitCode::from(UNUSABLE)
     })
 }

@@ -29,6 +29,11 @@ impl Code {
         Self::ALL.iter().copied().find(|code| code.number >> 3 == number >> 3)
     }
 
+    /// The mnemonic, with the number of a failed system call: `UNDEF` or `ENO2`.
+    pub fn name(self) -> String {
+        if self.mnemonic == Self::SYSTEM { format!("{}{}", self.mnemonic, self.number) } else { self.mnemonic.into() }
+    }
+
     /// This error's part of `$ECODE`, without the outer commas: `M9,Z150373210`.
     pub fn ecode(self) -> String {
         match self.standard {

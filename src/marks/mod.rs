@@ -56,6 +56,11 @@ pub fn enabled() -> bool {
     ENABLED.load(Relaxed)
 }
 
+/// Whether marks go to a file or to Sysprof, and are not only kept.
+pub fn is_exported() -> bool {
+    recorder().as_ref().is_some_and(Recorder::is_exporting)
+}
+
 /// Marks the time from `began` until now.
 #[inline]
 pub fn span(began: Instant, group: &str, name: &str, message: impl FnOnce() -> String) {

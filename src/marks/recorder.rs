@@ -65,6 +65,10 @@ impl Recorder {
         Ok(is_wanted.then(|| Recorder { started, origin, sinks, kept: keep.then(Default::default) }))
     }
 
+    pub fn is_exporting(&self) -> bool {
+        !self.sinks.is_empty()
+    }
+
     /// Records a span that has just ended. It cannot have begun before the machine started.
     pub fn add(&mut self, ended: Instant, duration: Duration, group: &[u8], name: &[u8], message: &[u8]) {
         let ended = nanoseconds(ended.saturating_duration_since(self.started));

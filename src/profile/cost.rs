@@ -26,6 +26,11 @@ impl Cost {
         Cost { elapsed, ..Cost::default() }
     }
 
+    pub fn scaled(self, factor: f64) -> Cost {
+        let scale = |time: u64| (time as f64 * factor).round() as u64;
+        Cost { user: scale(self.user), system: scale(self.system), elapsed: scale(self.elapsed) }
+    }
+
     pub fn cpu(self) -> u64 {
         self.user.saturating_add(self.system)
     }

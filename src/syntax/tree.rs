@@ -140,7 +140,6 @@ pub enum Expr<'a> {
     String(&'a [u8]),
     /// As written.
     Number(&'a [u8]),
-    /// `@atom` without subscripts is here too, though in an expression its text may be any expression.
     Variable(&'a Variable<'a>),
     Special(Special),
     Unary(Unary, &'a Expr<'a>),

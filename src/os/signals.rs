@@ -1,0 +1,42 @@
+//! The signals that end or suspend a run. Their handler only raises the attention flag, so that the VM can first
+//! write the profile and commit the store.
+
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::{mem, ptr};
+
+use super::attention::{self, Reason};
+
+static TERMINATING: AtomicI32 = AtomicI32::new(libc::SIGTERM);
+
+extern "C" fn handle(signal: i32) {
+    attention::raise(match signal {
+        libc::SIGINT => Reason::Interrupt,
+        libc::SIGTSTP => Reason::Suspend,
+        _ => {
+            TERMINATING.store(signal, Relaxed);
+            Reason::Terminate
+        }
+    });
+}
+
+/// Takes over SIGINT, SIGTERM, SIGHUP and SIGTSTP, except any that the process was told to ignore, as by `nohup`.
+pub fn catch() {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGTSTP] {
+        // SAFETY: a zeroed `sigaction` is valid, and the handler touches only atomics. SA_RESTART leaves other system
+        // calls undisturbed; `poll` and futex waits with a timeout are interrupted all the same.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            if action.sa_sigaction != libc::SIG_IGN {
+                action.sa_sigaction = handle as *const () as usize;
+                action.sa_flags = libc::SA_RESTART;
+                libc::sigaction(signal, &action, ptr::null_mut());
+            }
+        }
+    }
+}
+
+/// The signal that raised `Reason::Terminate`.
+pub fn terminating() -> i32 {
+    TERMINATING.load(Relaxed)
+}

@@ -1,0 +1,104 @@
+//! Direct mode: `mvm shell` and BREAK. Each line that is typed runs at the level where the prompt appeared.
+
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+
+use crate::compile::TextKind;
+use crate::compile::op::{Jump, Op, System};
+use crate::error::{Error, Result};
+use crate::os::wait::{self, Wait};
+use crate::syntax::Special;
+use crate::value::Value;
+use crate::vm::calls::NO_RESULT;
+use crate::vm::frames::Kind;
+use crate::vm::pc::Pc;
+use crate::vm::{Ending, Hooks, Vm};
+
+pub struct Console {
+    /// Prompts for ever.
+    code: Box<[Op]>,
+    /// Its history stays in memory, since typed lines may hold data that belongs in no file.
+    editor: Option<DefaultEditor>,
+    /// To prompt again after the prompt itself has failed would never end.
+    has_failed: bool,
+}
+
+impl Default for Console {
+    fn default() -> Console {
+        Console {
+            code: Box::new([Op::System(Box::new(System::Prompt)), Op::Jump { to: Jump(-2) }]),
+            editor: None,
+            has_failed: false,
+        }
+    }
+}
+
+impl Console {
+    /// A line from the terminal, or `None` after Ctrl-D.
+    fn edit(&mut self, prompt: &str) -> rustyline::Result<Option<Vec<u8>>> {
+        let editor = match &mut self.editor {
+            Some(editor) => editor,
+            none => {
+                none.insert(DefaultEditor::with_config(rustyline::Config::builder().auto_add_history(true).build())?)
+            }
+        };
+        match editor.readline(prompt) {
+            Ok(line) => Ok(Some(line.into_bytes())),
+            Err(ReadlineError::Interrupted) => Ok(Some(Vec::new())),
+            Err(ReadlineError::Eof) => Ok(None),
+            Err(other) => Err(other),
+        }
+    }
+}
+
+impl<H: Hooks> Vm<H> {
+    pub(in crate::vm) fn enter_direct_mode(&mut self, kind: Kind, live: u16) {
+        self.push(kind, self.pc, live, NO_RESULT, self.locals.height());
+        self.pc = Pc::at(&self.console.code, 0);
+    }
+
+    pub(super) fn break_to_prompt(&mut self, live: u16) -> Result<()> {
+        self.check_depth()?;
+        let place = self.program.position(self.line);
+        self.notify(format_args!("break at {place}; ZCONTINUE goes on"))?;
+        self.enter_direct_mode(Kind::Break, live);
+        Ok(())
+    }
+
+    pub(super) fn prompt(&mut self) -> Result<()> {
+        self.poll()?;
+        let Some(line) = self.read_typed_line().inspect_err(|_| self.console.has_failed = true)? else {
+            self.ending = Some(Ending::Halted(0));
+            return Ok(());
+        };
+        let text = self.texts.get(TextKind::Direct, Value::from_bytes(&line), &mut self.locals)?;
+        self.push_text(Kind::Typed, text, 0, NO_RESULT);
+        Ok(())
+    }
+
+    fn read_typed_line(&mut self) -> Result<Option<Vec<u8>>> {
+        self.devices.end_line(&mut || self.store.pause())?;
+        if !self.devices.is_terminal() {
+            return self.devices.read_command(&mut || self.store.pause());
+        }
+        self.publish()?;
+        let prompt = self.settings.get(Special::ZPrompt).to_string();
+        wait::waiting(Wait::Read, || self.console.edit(&prompt))
+            .map_err(|cause| Error::system("cannot read the terminal", std::io::Error::other(cause)))
+    }
+
+    /// An error has come back to direct mode, which shows it and prompts again.
+    pub(in crate::vm) fn fail_to_prompt(&mut self) {
+        let failure = self.failure();
+        let shown = self.devices.end_line(&mut || self.store.pause()).and_then(|()| self.publish());
+        if self.console.has_failed || shown.is_err() {
+            self.ending = Some(Ending::Failed(failure));
+            return;
+        }
+        crate::os::notify(format_args!("{failure}"));
+        while !self.top().kind.is_prompt() {
+            self.pop();
+        }
+        self.pc = Pc::at(&self.console.code, 0);
+    }
+}

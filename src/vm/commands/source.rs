@@ -1,0 +1,82 @@
+//! A program's view of its own source: `$TEXT`, ZPRINT and ZLINK.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::compile::op::{Entry, Slot};
+use crate::error::{Code, Error, Result};
+use crate::syntax::Special;
+use crate::syntax::path::routine_name;
+use crate::value::Value;
+use crate::vm::program::EntryName;
+use crate::vm::{Hooks, Vm};
+
+impl<H: Hooks> Vm<H> {
+    fn routine_of(&mut self, name: &EntryName) -> Result<Option<usize>> {
+        let known = self.program.routines().len();
+        let found = self.program.routine_of(name, self.line, &mut self.locals);
+        self.announce_routines(known);
+        found
+    }
+
+    pub(super) fn text(&mut self, entry: &Entry) -> Result<Value> {
+        let name = EntryName::read(entry, &self.locals)?;
+        let Some(number) = self.routine_of(&name)? else { return Ok(Value::EMPTY) };
+        let routine = &self.program.routines()[number];
+        Ok(match self.program.index_in(number, &name, self.line) {
+            Some(-1) if name.label.is_none() => routine.name.as_str().into(),
+            Some(index) if (0..routine.lines.len() as i64).contains(&index) => {
+                as_text(routine.source.line(index as usize))
+            }
+            _ => Value::EMPTY,
+        })
+    }
+
+    pub(super) fn zprint(&mut self, first: &Entry, last: Option<&Entry>) -> Result<()> {
+        let first = EntryName::read(first, &self.locals)?;
+        let last = last.map(|last| EntryName::read(last, &self.locals)).transpose()?;
+        let missing = |vm: &Self| vm.program.no_routine(&first.routine.clone().unwrap_or(Value::EMPTY).to_string());
+        let number = self.routine_of(&first)?.ok_or_else(|| missing(self))?;
+        let index = |name: &EntryName| {
+            let missing = || Error::new(Code::ZPRTLABNOTFND, format!("there is no line {name} to print"));
+            self.program.index_in(number, name, self.line).ok_or_else(missing)
+        };
+        let is_whole_routine = first.label.is_none() && first.offset.is_none();
+        let from = index(&first)?;
+        let to = last.as_ref().map_or(Ok(if is_whole_routine { i64::MAX } else { from }), index)?;
+        let count = self.program.routines()[number].lines.len() as i64;
+        (from.max(0)..=to.min(count - 1)).try_for_each(|index| {
+            self.write_line(&as_text(self.program.routines()[number].source.line(index as usize)).to_vec())
+        })
+    }
+
+    /// Compiles a routine again from its file. Frames that are running the old one go on doing so.
+    pub(super) fn zlink(&mut self, file: Option<Slot>) -> Result<()> {
+        let file = file.map_or(Ok(self.settings.get(Special::ZSource)), |file| self.locals.read(file).cloned())?;
+        // There are no object files, so any extension means the source.
+        let (source, known) = (Path::new(&file.to_string()).with_extension("m"), self.program.routines().len());
+        self.publish()?;
+        if source.parent().is_some_and(|folder| folder != Path::new("")) {
+            let added = self.program.add_file(&source, &mut self.locals);
+            added.map_err(|error| Error::new(Code::ZLINKFILE, error.text()))?;
+        } else {
+            let name = routine_name(&source);
+            self.program.load(&name, &mut self.locals)?.ok_or_else(|| self.program.no_routine(&name))?;
+        }
+        self.announce_routines(known);
+        self.settings.set(Special::ZSource, file);
+        Ok(())
+    }
+}
+
+/// A line as `$TEXT` gives it: each tab before the code is a blank, and so is an empty line.
+fn as_text(line: &[u8]) -> Value {
+    let (label, rest) = line.split_at(line.find_byteset(b" \t;").unwrap_or(line.len()));
+    let (gap, code) = rest.split_at(rest.find_not_byteset(b" \t").unwrap_or(rest.len()));
+    match gap {
+        _ if line.is_empty() => " ".into(),
+        _ if gap.contains(&b'\t') => Value::from_parts(&[label, &b" ".repeat(gap.len()), code]),
+        _ => Value::from_bytes(line),
+    }
+}

@@ -1,0 +1,190 @@
+//! Frames: pushing and popping them. A frame's *depth* is the number of frames up to and including it.
+
+use std::rc::Rc;
+
+use super::pc::Pc;
+use super::{Hooks, Vm};
+use crate::compile::Text;
+use crate::compile::op::{LineId, Slot};
+use crate::error::{Code, Error, Result};
+
+/// The most frames that a program may have above its first.
+const MAX_FRAMES: usize = 10_000;
+/// How many more a trap may use, so that it can handle the error of having too many.
+const TRAP_RESERVE: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Do,
+    Extrinsic,
+    Block,
+    Xecute,
+    /// The first frame of `mvm shell`.
+    Shell,
+    // The rest are not levels of M's stack. They run on behalf of the level beneath them, which keeps their NEWs.
+    Indirection,
+    ETrap,
+    ZTrap,
+    /// A device's EXCEPTION.
+    Exception,
+    /// Direct mode, entered by BREAK.
+    Break,
+    /// A line typed in direct mode.
+    Typed,
+}
+
+impl Kind {
+    pub fn is_call(self) -> bool {
+        matches!(self, Kind::Do | Kind::Extrinsic)
+    }
+
+    pub fn is_level(self) -> bool {
+        self.is_call() || matches!(self, Kind::Block | Kind::Xecute | Kind::Shell)
+    }
+
+    pub fn is_trap(self) -> bool {
+        matches!(self, Kind::ETrap | Kind::ZTrap | Kind::Exception)
+    }
+
+    pub fn is_prompt(self) -> bool {
+        matches!(self, Kind::Shell | Kind::Break)
+    }
+}
+
+/// How to go back to the code beneath.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub resume: Pc,
+    /// The line that was running there.
+    pub line: LineId,
+    /// How many NEWs were in force.
+    pub height: u32,
+    /// Where this frame's value goes, if it gives one.
+    pub result: Slot,
+    /// How many temporaries were set aside.
+    pub live: u16,
+    pub kind: Kind,
+    pub test: bool,
+}
+
+impl<H: Hooks> Vm<H> {
+    #[inline(always)]
+    pub(super) fn check_depth(&self) -> Result<()> {
+        if self.frames.len() > MAX_FRAMES { self.check_reserve() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_reserve(&self) -> Result<()> {
+        let is_trapping = self.frames[MAX_FRAMES..].iter().any(|frame| frame.kind.is_trap());
+        if is_trapping && !self.reserve_is_spent() {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::STACKCRIT,
+            format!("more than {MAX_FRAMES} frames are open; is a recursion running away?"),
+        ))
+    }
+
+    pub(super) fn reserve_is_spent(&self) -> bool {
+        self.frames.len() > MAX_FRAMES + TRAP_RESERVE
+    }
+
+    /// `height` is from before any formals were bound.
+    #[inline(always)]
+    pub(super) fn push(&mut self, kind: Kind, resume: Pc, live: u16, result: Slot, height: usize) {
+        self.locals.set_aside(live);
+        self.frames.push(Frame { resume, line: self.line, height: height as u32, result, live, kind, test: self.test });
+    }
+
+    /// Begins to run a text in a frame of its own, which returns to `self.pc`.
+    #[inline]
+    pub(super) fn push_text(&mut self, kind: Kind, text: Rc<Text>, live: u16, result: Slot) {
+        self.push(kind, self.pc, live, result, self.locals.height());
+        self.pc = Pc::at(&text.ops, 0);
+        self.texts.running.push((self.frames.len(), text));
+    }
+
+    /// Pops the top frame, which is `frame` and a call or a block, and gives where to go on.
+    #[inline(always)]
+    pub(super) fn pop_level<const TRACING: bool>(&mut self, frame: Frame) -> Pc {
+        self.frames.pop();
+        self.locals.unhide(frame.height as usize);
+        self.locals.bring_back(frame.live);
+        if matches!(frame.kind, Kind::Extrinsic | Kind::Block) {
+            self.test = frame.test;
+        }
+        if TRACING && frame.kind.is_call() {
+            self.hooks.end_call(self.line, frame.line);
+        } else if TRACING && self.line != frame.line {
+            self.hooks.resume(self.line, frame.line);
+        }
+        self.line = frame.line;
+        frame.resume
+    }
+
+    /// Pops a frame of any kind, and goes on beneath it.
+    #[inline]
+    pub(super) fn pop(&mut self) -> Frame {
+        let (depth, frame) = (self.frames.len(), self.top());
+        self.texts.leave(depth);
+        if !frame.kind.is_level() {
+            self.frames.pop();
+            self.locals.bring_back(frame.live);
+            self.pc = frame.resume;
+        } else if self.tracing {
+            self.pc = self.pop_level::<true>(frame);
+        } else {
+            self.pc = self.pop_level::<false>(frame);
+        }
+        if depth <= self.guarded_depth {
+            self.forget_frames_above(depth - 1);
+        }
+        frame
+    }
+
+    /// Frames are gone, and with them what they had begun: the handling of an error, or levels of a transaction.
+    #[cold]
+    fn forget_frames_above(&mut self, depth: usize) {
+        self.errors.handling.take_if(|handling| *handling > depth);
+        self.abandon_transactions_above(depth);
+        self.guard();
+    }
+
+    /// Makes QUIT take its slow path in the frames where it may have more to do.
+    pub(super) fn guard(&mut self) {
+        self.guarded_depth = self.errors.handling.unwrap_or(1).max(self.transaction_depth());
+    }
+
+    /// Pops frames until `depth` are left.
+    pub(super) fn unwind(&mut self, depth: usize) {
+        while self.frames.len() > depth {
+            self.pop();
+        }
+    }
+
+    pub(super) fn pop_indirection(&mut self) {
+        while self.frames.last().is_some_and(|frame| frame.kind == Kind::Indirection) {
+            self.pop();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn top(&self) -> Frame {
+        *self.frames.last().expect("code runs in a frame")
+    }
+
+    /// The depth of the frame that is the current level.
+    pub(super) fn level_depth(&self) -> usize {
+        self.frames.iter().rposition(|frame| frame.kind.is_level()).map_or(0, |index| index + 1)
+    }
+
+    /// The depths of the frames that are levels, from level 0.
+    pub(super) fn level_depths(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.frames.iter().enumerate().filter(|(_, frame)| frame.kind.is_level()).map(|(index, _)| index + 1)
+    }
+
+    /// `$STACK`.
+    pub(super) fn level(&self) -> usize {
+        self.level_depths().count().saturating_sub(1)
+    }
+}

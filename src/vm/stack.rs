@@ -1,0 +1,116 @@
+//! Describing the stack: to M code by `$STACK()`, and to a person after an error that nothing trapped.
+
+use std::fmt;
+
+use bstr::ByteSlice;
+
+use super::frames::Kind;
+use super::program::DIRECT_MODE;
+use super::traps::append_codes;
+use super::{Hooks, Vm};
+use crate::compile::op::LineId;
+use crate::error::{Code, Error, Result};
+use crate::value::Value;
+
+/// How many calls a failure lists from each end of a deep stack.
+const CALLS_SHOWN: usize = 8;
+
+/// What `$STACK()` tells of one level.
+#[derive(Clone)]
+pub struct Level {
+    kind: Kind,
+    pub line: LineId,
+    /// The text that it is running, if it is an XECUTE.
+    text: Option<Value>,
+    codes: Vec<u8>,
+}
+
+/// An error that nothing trapped.
+#[derive(Debug)]
+pub struct Failure {
+    pub error: Error,
+    /// The place and source of the line that failed, and then of each call above it.
+    pub calls: Vec<(String, String)>,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let printable = |text: &str| text.replace(|c: char| c.is_control(), " ");
+        match self.error.code() {
+            Code { standard: 0, .. } => write!(f, "error {}", self.error.code().name())?,
+            code => write!(f, "error M{} ({})", code.standard, code.name())?,
+        }
+        write!(f, ": {}", printable(self.error.text()))?;
+        let skipped = CALLS_SHOWN..self.calls.len().saturating_sub(CALLS_SHOWN);
+        let shown = || self.calls.iter().enumerate().filter(|(index, _)| !skipped.contains(index));
+        let width = shown().map(|(_, (place, _))| place.len()).max().unwrap_or(0);
+        for (index, (place, source)) in shown() {
+            if index == skipped.end && !skipped.is_empty() {
+                write!(f, "\n  ... {} more calls", skipped.len())?;
+            }
+            write!(f, "\n  {:>4} {place:width$}   {}", if index == 0 { "at" } else { "from" }, printable(source))?;
+        }
+        Ok(())
+    }
+}
+
+impl<H: Hooks> Vm<H> {
+    /// The levels as they stand, from level 0.
+    pub(super) fn levels(&self) -> Vec<Level> {
+        let depths: Vec<usize> = self.level_depths().collect();
+        let describe = |(index, &depth): (usize, &usize)| Level {
+            kind: self.frames[depth - 1].kind,
+            line: depths.get(index + 1).map_or(self.line, |above| self.frames[above - 1].line),
+            text: self.texts.at(depth).map(|text| text.source.clone()),
+            codes: Vec::new(),
+        };
+        depths.iter().enumerate().map(describe).collect()
+    }
+
+    /// Keeps the stack for `$STACK()` at the first error, and notes the codes of each error at its level.
+    pub(super) fn remember_levels(&mut self, codes: &[u8]) {
+        let now = self.levels();
+        let (top, kept) = (now.len(), &mut self.errors.levels);
+        kept.extend(now.into_iter().skip(kept.len()));
+        if let Some(level) = top.checked_sub(1) {
+            append_codes(&mut kept[level].codes, codes);
+        }
+    }
+
+    /// `$STACK(level)` and `$STACK(level,what)`.
+    pub(super) fn stack_function(&self, level: i64, what: Option<&Value>) -> Result<Value> {
+        let kept = &self.errors.levels;
+        if level == -1 && what.is_none() {
+            return Ok(if kept.is_empty() { self.level() } else { kept.len() - 1 }.into());
+        }
+        let index = usize::try_from(level).unwrap_or(usize::MAX);
+        let found = kept.get(index).cloned().or_else(|| self.levels().into_iter().nth(index));
+        let what = what.map(|what| what.to_vec().to_ascii_uppercase());
+        Ok(match (what.as_deref(), found) {
+            (None | Some(b"PLACE" | b"MCODE" | b"ECODE"), None) => Value::EMPTY,
+            (None, Some(Level { kind: Kind::Shell, .. })) => "-direct".into(),
+            (None, Some(_)) if index == 0 => "-run".into(),
+            (None, Some(Level { kind: Kind::Extrinsic, .. })) => "$$".into(),
+            (None, Some(Level { kind: Kind::Xecute, .. })) => "XECUTE".into(),
+            (None, Some(_)) => "DO".into(),
+            (Some(b"PLACE"), Some(Level { text: Some(_), .. })) => "@".into(),
+            (Some(b"PLACE"), Some(level)) => self.program.position(level.line).into(),
+            (Some(b"MCODE"), Some(level)) => {
+                level.text.unwrap_or_else(|| Value::from_bytes(self.program.source(level.line)))
+            }
+            (Some(b"ECODE"), Some(level)) => Value::from_bytes(&level.codes),
+            (Some(other), _) => {
+                let text = format!("$STACK() takes \"PLACE\", \"MCODE\" or \"ECODE\", not {:?}", other.as_bstr());
+                return Err(Error::new(Code::INVSTACODE, text));
+            }
+        })
+    }
+
+    /// The latest error, as a person should see it.
+    pub(super) fn failure(&mut self) -> Failure {
+        let (error, lines) = self.errors.latest.clone().expect("an error is recorded before it is handled");
+        let describe =
+            |line| (self.program.position(line), self.program.source(line).trim().to_str_lossy().into_owned());
+        Failure { error, calls: lines.into_iter().filter(|&line| line != DIRECT_MODE).map(describe).collect() }
+    }
+}

@@ -1,0 +1,335 @@
+//! Reading and changing the nodes of locals and globals.
+//!
+//! Each operation first *locates* its place: a global's goes into `key`, which moves the naked indicator, and a
+//! local's subscripts go into `path`.
+
+use super::indirection::Named;
+use super::{Access, Hooks, Vm};
+use crate::builtins;
+use crate::compile::op::{Place, Root, Slot, Splice};
+use crate::error::{Code, Error, Result};
+use crate::value::array::Node;
+use crate::value::{Digits, MAX_SUBSCRIPTS, Number, Value};
+
+/// Where a located place is.
+#[derive(Clone, Copy)]
+pub enum Located {
+    /// In this local, at `path`.
+    Local(Slot),
+    /// At `key`.
+    Global,
+}
+
+#[cold]
+pub fn too_many_subscripts() -> Error {
+    Error::new(Code::MAXNRSUBSCRIPTS, format!("a variable has at most {MAX_SUBSCRIPTS} subscripts"))
+}
+
+#[cold]
+pub fn no_naked_indicator() -> Error {
+    Error::new(Code::GVNAKED, "a naked reference needs an earlier global reference with subscripts")
+}
+
+impl<H: Hooks> Vm<H> {
+    #[inline(always)]
+    pub(super) fn locate(&mut self, place: &Place, access: Access) -> Result<Located> {
+        match place.root {
+            Root::Local(local) => {
+                self.path.clear();
+                self.extend_path(local, &place.subscripts)
+            }
+            _ => self.locate_elsewhere(place, access),
+        }
+    }
+
+    #[inline(always)]
+    fn extend_path(&mut self, local: Slot, subscripts: &[Slot]) -> Result<Located> {
+        for &subscript in subscripts {
+            self.path.push(self.locals.read(subscript)?.clone());
+        }
+        Ok(Located::Local(local))
+    }
+
+    /// A global, or what indirection resolved.
+    fn locate_elsewhere(&mut self, place: &Place, access: Access) -> Result<Located> {
+        let (name, leading): (_, &[Value]) = match place.root {
+            Root::Global(name) => (Some(self.locals.peek(name)), &[]),
+            Root::Local(_) | Root::Naked => (None, &[]),
+            Root::Resolved(temporary) => {
+                let reference = &self.references[self.locals.absolute(temporary)];
+                match &reference.named {
+                    Named::Global(name) => (Some(name), &reference.subscripts),
+                    Named::Naked => (None, &reference.subscripts),
+                    Named::Local(_) if reference.subscripts.len() + place.subscripts.len() > MAX_SUBSCRIPTS => {
+                        return Err(too_many_subscripts());
+                    }
+                    &Named::Local(local) => {
+                        self.path.clone_from(&reference.subscripts);
+                        return self.extend_path(local, &place.subscripts);
+                    }
+                }
+            }
+        };
+        // An undefined subscript must leave the naked indicator alone.
+        place.subscripts.iter().try_for_each(|&subscript| self.locals.read(subscript).map(drop))?;
+        match name {
+            Some(name) => self.key.reset(name.as_bytes().unwrap_or_default()),
+            None if self.key.pop() => {}
+            None => return Err(no_naked_indicator()),
+        }
+        leading.iter().try_for_each(|subscript| self.key.push(subscript))?;
+        place.subscripts.iter().try_for_each(|&subscript| self.key.push(self.locals.peek(subscript)))?;
+        if self.tracing {
+            self.hooks.global(self.line, self.key.name(), access);
+        }
+        Ok(Located::Global)
+    }
+
+    /// Finds a local's node without copying its subscripts.
+    #[inline(always)]
+    fn local_node(&self, local: Slot, subscripts: &[Slot]) -> Result<Option<&Node>> {
+        let mut node = Some(self.locals.node(local));
+        for &subscript in subscripts {
+            let key = self.locals.read(subscript)?;
+            node = node.and_then(|node| node.child(key));
+        }
+        Ok(node)
+    }
+
+    #[inline(always)]
+    pub(super) fn located_node(&self, local: Slot) -> Option<&Node> {
+        self.locals.node(local).find(self.path.iter())
+    }
+
+    /// The value at a place, or `UNDEFINED`.
+    #[inline(always)]
+    fn fetch(&mut self, place: &Place) -> Result<Value> {
+        if let Root::Local(local) = place.root {
+            return Ok(self.local_node(local, &place.subscripts)?.map_or(Value::UNDEFINED, |node| node.value.clone()));
+        }
+        let located = self.locate_elsewhere(place, Access::Read)?;
+        self.fetch_located(located)
+    }
+
+    #[inline(always)]
+    fn fetch_located(&mut self, located: Located) -> Result<Value> {
+        Ok(match located {
+            Located::Local(local) => self.located_node(local).map(|node| node.value.clone()),
+            Located::Global => self.store.get(&self.key)?,
+        }
+        .unwrap_or(Value::UNDEFINED))
+    }
+
+    #[inline(always)]
+    pub(super) fn set_located(&mut self, located: Located, value: Value) -> Result<()> {
+        match located {
+            Located::Local(local) => self.locals.node_mut(local).find_or_insert(self.path.iter()).value = value,
+            Located::Global => self.store.set(&self.key, &value)?,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn get(&mut self, dst: Slot, place: &Place) -> Result<()> {
+        let value = self.fetch(place)?;
+        if !value.is_defined() {
+            return Err(self.undefined(place));
+        }
+        self.locals.set(dst, value);
+        Ok(())
+    }
+
+    /// The error for a place that has just been found to have no value.
+    #[cold]
+    pub(super) fn undefined(&self, place: &Place) -> Error {
+        match self.name_of(place) {
+            Ok((Named::Local(local), subscripts)) => self.locals.undefined(local, &subscripts),
+            _ => Error::new(Code::GVUNDEF, format!("{} has no value", self.key)),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn get_or_empty(&mut self, dst: Slot, place: &Place, keep_undefined: bool) -> Result<()> {
+        let value = self.fetch(place)?;
+        self.locals.set(dst, if keep_undefined || value.is_defined() { value } else { Value::EMPTY });
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn set(&mut self, place: &Place, src: Slot) -> Result<()> {
+        let value = self.locals.read(src)?.clone();
+        let located = self.locate(place, Access::Write)?;
+        self.set_located(located, value)
+    }
+
+    #[inline(never)]
+    pub(super) fn splice(&mut self, splice: &Splice) -> Result<()> {
+        let (first, last) = (self.locals.int(splice.first)?, self.locals.int(splice.last)?);
+        self.locals.read(splice.value)?;
+        // Such positions change nothing, not even the naked indicator.
+        if first > last || last < 1 {
+            return Ok(());
+        }
+        let located = self.locate(&splice.place, Access::Write)?;
+        let (old, value) = (self.fetch_located(located)?, self.locals.peek(splice.value));
+        let new = match splice.delimiter {
+            Some(delimiter) => builtins::set_piece(&old, self.locals.read(delimiter)?, first, last, value)?,
+            None => builtins::set_extract(&old, first, last, value)?,
+        };
+        new.map_or(Ok(()), |new| self.set_located(located, new))
+    }
+
+    #[inline(never)]
+    pub(super) fn data(&mut self, dst: Slot, place: &Place) -> Result<()> {
+        let data = match place.root {
+            Root::Local(local) => self.local_node(local, &place.subscripts)?.map_or(0, Node::data),
+            _ => match self.locate_elsewhere(place, Access::Read)? {
+                Located::Local(local) => self.located_node(local).map_or(0, Node::data),
+                Located::Global => self.store.data(&self.key)?,
+            },
+        };
+        self.locals.set(dst, Value::small_int(data.into()));
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn order(&mut self, dst: Slot, place: &Place, forward: bool) -> Result<()> {
+        let next = if let (Root::Local(local), [above @ .., last]) = (place.root, &*place.subscripts) {
+            neighbour(self.local_node(local, above)?, self.locals.read(*last)?, forward)
+        } else {
+            let located = self.locate(place, Access::Read)?;
+            self.order_located(located, forward)?
+        };
+        self.locals.set(dst, next);
+        Ok(())
+    }
+
+    fn order_located(&mut self, located: Located, forward: bool) -> Result<Value> {
+        let Located::Local(local) = located else { return self.store.order(&self.key, forward) };
+        if let [above @ .., last] = &self.path[..] {
+            return Ok(neighbour(self.locals.node(local).find(above.iter()), last, forward));
+        }
+        let (locals, from) = (&self.locals, self.locals.name(local));
+        let names = locals.all().filter(|&slot| !locals.node(slot).is_empty()).map(|slot| locals.name(slot));
+        let name =
+            if forward { names.filter(|&name| name > from).min() } else { names.filter(|&name| name < from).max() };
+        Ok(Value::from_bytes(name.unwrap_or_default()))
+    }
+
+    pub(super) fn order_towards(&mut self, dst: Slot, place: &Place, direction: Slot) -> Result<()> {
+        match self.number(direction)? {
+            Number { mantissa: sign @ (1 | -1), exponent: 0 } => self.order(dst, place, sign > 0),
+            other => {
+                Err(Error::new(Code::ORDER2, format!("$ORDER's direction is {}, not 1 or -1", Value::from(other))))
+            }
+        }
+    }
+
+    /// `$NEXT`, which has -1 where `$ORDER` has "".
+    pub(super) fn next(&mut self, dst: Slot, place: &Place) -> Result<()> {
+        let (located, minus_one) = (self.locate(place, Access::Read)?, Value::small_int(-1));
+        match located {
+            Located::Local(_) if self.path.pop_if(|last| *last == minus_one).is_some() => self.path.push(Value::EMPTY),
+            Located::Global if self.key.subscripts().last() == Some(&minus_one) => {
+                self.key.pop();
+                self.key.push(&Value::EMPTY)?;
+            }
+            _ => {}
+        }
+        let next = self.order_located(located, true)?;
+        self.locals.set(dst, if next.is_empty() { minus_one } else { next });
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn query(&mut self, dst: Slot, place: &Place) -> Result<()> {
+        let next = match self.locate(place, Access::Read)? {
+            Located::Local(local) => {
+                self.locals.node(local).query(self.path.iter()).map(|path| self.locals.reference(local, &path))
+            }
+            Located::Global => self.store.query(&self.key)?.map(|key| key.to_value()),
+        };
+        self.locals.set(dst, next.unwrap_or(Value::EMPTY));
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn increment(&mut self, place: &Place, amount: Slot) -> Result<()> {
+        let by = self.number(amount)?;
+        let sum = match self.locate(place, Access::Write)? {
+            Located::Global => self.store.increment(&self.key, by)?,
+            local => {
+                let sum = Value::from(self.fetch_located(local)?.to_number()?.plus(by)?);
+                self.set_located(local, sum.clone())?;
+                sum
+            }
+        };
+        self.locals.set(amount, sum);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn kill(&mut self, place: &Place) -> Result<()> {
+        let located = self.locate(place, Access::Kill)?;
+        self.kill_located(located)
+    }
+
+    #[inline(always)]
+    pub(super) fn kill_located(&mut self, located: Located) -> Result<()> {
+        match located {
+            Located::Local(local) if self.path.is_empty() => self.locals.node_mut(local).clear(),
+            Located::Local(local) => self.locals.node_mut(local).kill(self.path.iter()),
+            Located::Global => self.store.kill(&self.key)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn zkill(&mut self, place: &Place) -> Result<()> {
+        match self.locate(place, Access::Kill)? {
+            Located::Local(local) => self.locals.node_mut(local).kill_value(self.path.iter()),
+            Located::Global => self.store.kill_value(&self.key)?,
+        }
+        Ok(())
+    }
+
+    /// What a place names, without touching it.
+    pub(super) fn name_of(&self, place: &Place) -> Result<(Named, Vec<Value>)> {
+        let mut subscripts = Vec::with_capacity(8);
+        Ok((self.spell(place, &mut subscripts)?, subscripts))
+    }
+
+    /// The same, with a naked reference made whole, and the name as text: with its `^`, if it has one.
+    pub(super) fn full_name_of(&self, place: &Place) -> Result<(Vec<u8>, Vec<Value>)> {
+        let (named, mut subscripts) = self.name_of(place)?;
+        let mut name = Vec::with_capacity(64);
+        match named {
+            Named::Local(local) => name.extend(self.locals.name(local)),
+            Named::Global(global) => name.extend(b"^".iter().chain(global.text(&mut Digits::new()))),
+            Named::Naked => {
+                let mut leading = self.key.subscripts();
+                leading.pop().ok_or_else(no_naked_indicator)?;
+                subscripts.splice(..0, leading);
+                name.extend(b"^".iter().chain(self.key.name()));
+            }
+        }
+        if subscripts.len() > MAX_SUBSCRIPTS { Err(too_many_subscripts()) } else { Ok((name, subscripts)) }
+    }
+
+    /// `$NAME`.
+    pub(super) fn name(&mut self, dst: Slot, place: &Place, depth: Option<Slot>) -> Result<()> {
+        let (mut text, subscripts) = self.full_name_of(place)?;
+        let depth = usize::try_from(self.locals.optional_int(depth)?.unwrap_or(i64::MAX))
+            .map_err(|_| Error::new(Code::FNNAMENEG, "$NAME's second argument is negative"))?;
+        crate::value::zwr::write_subscripts(&mut text, subscripts.iter().take(depth));
+        crate::value::check_length(text.len())?;
+        self.locals.set(dst, Value::from_bytes(&text));
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn neighbour(parent: Option<&Node>, key: &Value, forward: bool) -> Value {
+    parent
+        .and_then(|parent| if forward { parent.next_key(key) } else { parent.previous_key(key) })
+        .unwrap_or(Value::EMPTY)
+}
