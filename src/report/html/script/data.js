@@ -16,6 +16,7 @@ for (const line of lines) {
 }
 
 const ranLines = lines.filter((line) => line.ran);
+const routineNamed = new Map(routines.map((routine) => [routine.name, routine]));
 const lineNamed = new Map(lines.map((line) => [line.name, line]));
 const labelNamed = new Map(labels.map((label) => [label.name, label]));
 const linesOfRoutine = indexBy(lines, (line) => routines[line.routine]);

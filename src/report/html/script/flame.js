@@ -135,13 +135,16 @@ function flameView() {
   /** @param {number} index */
   const zoomAddress = (index) => address("flame", { zoom: String(index), ...(setting("q") && { q: setting("q") }) });
   const search = () => {
-    const [matches, isSearching] = [searched(), setting("q").trim() !== ""];
+    const wanted = setting("q").trim();
+    // A label's whole name finds that label alone.
+    const matches = labelNamed.has(wanted) ? (/** @type {string} */ name) => name === wanted : searched();
+    const isSearching = wanted !== "";
     for (const [element, frame] of drawn) {
       element.href = zoomAddress(frame.index);
       element.dataset.match = isSearching ? String(frame.index > 0 && matches(frame.name)) : "";
     }
     const time = isSearching ? matchedTime(subjects.map((subject) => matches(subject.name))) : 0;
-    fill(matched, isSearching && `${showTime(time)} (${showShare(time, run.total)}) matches`);
+    fill(matched, isSearching && `Matches ${showTime(time)}, ${showShare(time, run.total)} of the run`);
   };
   search();
 

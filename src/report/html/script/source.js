@@ -56,7 +56,10 @@ function figureColumns(shown) {
 function listing(shown) {
   const [columns, hottest] = [figureColumns(shown), largest(ranLines, (line) => line.own)];
   const rows = shown.map((line) => {
-    const code = line.number === undefined ? el("code", "muted", line.name) : el("code", "", colourLine(line));
+    const code =
+      line.number === undefined
+        ? el("code", "muted", line.name)
+        : el("code", "", colour(line.text, true, routines[line.routine]));
     const row = el(
       "tr",
       line.missed ? "missed" : "",
@@ -115,7 +118,7 @@ function sourceView() {
   const named = setting("line") ? lineNamed.get(setting("line")) : undefined;
   const routine =
     (named && routines[named.routine]) ??
-    routines.find((it) => it.name === place.settings.get("routine")) ??
+    (place.settings.has("routine") ? routineNamed.get(setting("routine")) : undefined) ??
     descending(routines, (it) => it.own)[0];
   const shown = linesOfRoutine(routine);
   const byHeat = descending(shown, (line) => line.own).filter((line) => line.ran);

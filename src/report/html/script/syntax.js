@@ -1,16 +1,16 @@
 // Colours M lightly. It needs no parser: outside strings, blanks alone tell commands from their arguments.
 
-const TOKEN = /"[^"]*"?|[ \t]+|\$\$[%\w]*(?:\^[%\w]+)?|\$\w+|\^[%\w]+|[%\w]+(?:\^[%\w]+)?|./gsu;
+const TOKEN = /"[^"]*"?|[ \t]+|\$\$[%\w]*(?:\^[%\w]+)?|\$\w+|\^[%\w]+|[%\w]+(?:\+\d+)?(?:\^[%\w]+)?|./gsu;
 /** The commands whose arguments name code, so that `^` there begins a routine's name. */
 const CALLING_COMMAND = /^(?:d|do|g|goto|j|job)$/i;
 
 /**
  * @param {string} text
- * @param {{hasLabel: boolean, callee?: (name: string) => string | undefined}} context
- *   `hasLabel` says that a word at the very start is a label. `callee` gives the address of a label that is called.
+ * @param {boolean} hasLabel whether a word at the very start is a label
+ * @param {Routine} [routine] where the text is, if the code that it calls should be links
  * @returns {Content[]}
  */
-function colour(text, { hasLabel, callee }) {
+function colour(text, hasLabel, routine) {
   /** @type {"label" | "command" | "condition" | "arguments"} */
   let expected = hasLabel ? "label" : "command";
   let isCalling = false;
@@ -24,8 +24,8 @@ function colour(text, { hasLabel, callee }) {
     plain = "";
   };
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    const namesCode =
-      token.startsWith("$$") || (isCalling && expected === "arguments" && depth === 0 && /^[%\w^]/.test(token));
+    const beginsArgument = expected === "arguments" && depth === 0 && " ,".includes(text[index - 1]);
+    const namesCode = token.startsWith("$$") || (isCalling && beginsArgument && /^[%\w^]/.test(token));
     if (token === ";") {
       add(el("span", "comment", text.slice(index)));
       break;
@@ -41,7 +41,9 @@ function colour(text, { hasLabel, callee }) {
       expected = "condition";
       isCalling = CALLING_COMMAND.test(token);
     } else if (namesCode) {
-      add(link(callee?.(token.replace("$$", "")), token));
+      // After a name, `^` would lead to an indirect routine.
+      const isWhole = routine && text[index + token.length] !== "^";
+      add(link(isWhole ? calleeAddress(token.replace("$$", ""), routine) : undefined, token));
     } else if (/^["$^]/.test(token)) {
       add(el("span", token[0] === '"' ? "string" : token[0] === "$" ? "function" : "global", token));
     } else {
@@ -52,26 +54,16 @@ function colour(text, { hasLabel, callee }) {
   return [...parts, plain];
 }
 
-/** A line in the source view, where the labels that it called are links. @param {Line} line */
-function colourLine(line) {
-  const own = `^${routines[line.routine].name}`;
-  /** @param {string} name */
-  const callee = (name) => {
-    // `^routine` enters the routine's first label, whatever its name.
-    const isNamed = (/** @type {Label} */ it) =>
-      name[0] === "^" ? it.name.endsWith(name) : [name, name + own].includes(it.name);
-    return labelAddress(
-      callsAt(line)
-        .map((call) => labels[call.callee])
-        .find(isNamed),
-    );
-  };
-  return colour(line.text, { hasLabel: true, callee });
+/** Of `label`, `label+offset^routine` or `^routine`, if the profile has it. @param {string} name @param {Routine} from */
+function calleeAddress(name, from) {
+  if (!name.startsWith("^")) return lineAddress(lineNamed.get(name.includes("^") ? name : `${name}^${from.name}`));
+  const routine = routineNamed.get(name.slice(1));
+  return routine && lineAddress(linesOfRoutine(routine)[0]);
 }
 
 /** As much of a line as could fit in a table's cell. @param {string} text @param {boolean} hasLabel */
 function excerpt(text, hasLabel) {
   const ROOM = 300;
   const start = text.slice(0, ROOM).trimStart();
-  return titled(start, el("code", "", colour(start, { hasLabel: hasLabel && !/^\s/.test(text) })));
+  return titled(start, el("code", "", colour(start, hasLabel && !/^\s/.test(text))));
 }
