@@ -15,6 +15,7 @@ macro_rules! snapshot {
 
 mod cases;
 mod errors;
+mod html;
 mod store;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.

@@ -76,11 +76,14 @@ function diffView() {
     return { content: el("div", "sheet", above, el("p", "empty", "No change.")) };
   return tablesView(
     above,
-    fullTable({
-      title: "Labels",
-      rows: diff.labels,
-      columns: changeColumns("Label", (name) => labelAddress(labelNamed.get(name))),
-    }),
+    fullTable(
+      {
+        title: "Labels",
+        rows: diff.labels,
+        columns: changeColumns("Label", (name) => labelAddress(labelNamed.get(name))),
+      },
+      FEW_ROWS,
+    ),
     fullTable({
       title: "Lines",
       rows: diff.lines,
@@ -91,7 +94,7 @@ function diffView() {
         codeColumn(
           "Source",
           (row) => row.source,
-          (row) => !row.name.includes("+"),
+          (row) => excerpt(row.source, row.name.includes("+") ? "command" : "label"),
         ),
       ],
     }),

@@ -49,10 +49,12 @@ function ancestors(index) {
 /** @param {number} index @returns {Content} */
 function frameFacts(index) {
   const { name, kind, label, total, own, entries } = frameAt(index);
+  // Without a trace, even waits are counted in samples.
+  const noun = label?.jumps ? "time" : run.hasCounts ? kind : "sample";
   const facts = dotted(
     `${showTime(total)} (${showShare(total, run.total)})`,
     label !== undefined && `self ${showTime(own)}`,
-    entries > 0 && counted(entries, label?.jumps ? "time" : kind),
+    entries > 0 && counted(entries, noun),
   );
   return [el("b", "", entryName(name)), el("span", "muted", facts)];
 }
@@ -65,7 +67,8 @@ function flameGraph(zoom, mostRows) {
   const drawn = new Map();
   /** @param {ReturnType<typeof frameAt>} frame @param {number} left @param {number} width */
   const add = (frame, left, width) => {
-    const element = el("a", `frame ${frame.kind}`, width >= NARROWEST_CAPTION && entryName(frame.name));
+    const caption = width >= NARROWEST_CAPTION && (frame.label ? entryName(frame.name) : shortName(frame.name));
+    const element = el("a", `frame ${frame.kind}`, caption);
     element.classList.toggle("above", frame.index < zoom || frame.index === 0);
     Object.assign(element, {
       href: `#flame?zoom=${frame.index}`,
@@ -123,7 +126,7 @@ function flameLegend() {
     "legend muted",
     el("span", "", el("i", "swatch"), "the label's self time"),
     has("wait") && el("span", "", el("i", "swatch wait"), "waits"),
-    has("sample") && el("span", "", el("i", "swatch sample"), "samples"),
+    has("sample") && el("span", "", el("i", "swatch sample"), "native code"),
   );
 }
 

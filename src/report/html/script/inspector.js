@@ -96,13 +96,18 @@ function lineDetails(line) {
     ),
     entryList(
       "XECUTE and indirection",
-      line.texts.map((it) => entry(excerpt(it.text, false), "", showCount(it.count))),
+      line.texts.map((it) => entry(textExcerpt(it), "", showCount(it.count))),
     ),
     samples &&
       entryList(
         "Native samples",
         samples.procedures.map(([name, count]) =>
-          entry(name, showCount(count), showShare(count, samples.count), fraction(count, samples.count)),
+          entry(
+            titled(name, el("span", "", shortName(name))),
+            showCount(count),
+            showShare(count, samples.count),
+            fraction(count, samples.count),
+          ),
         ),
         "sample",
       ),

@@ -89,7 +89,7 @@ function textTable() {
       codeColumn(
         "Text",
         (row) => row.item.text,
-        () => false,
+        (row) => textExcerpt(row.item),
       ),
     ],
   };
@@ -140,7 +140,7 @@ function globalsView() {
     ...useColumns((/** @type {{item: GlobalUse}} */ row) => row.item),
     ...lineColumns((/** @type {{line: Line}} */ row) => row.line),
   ];
-  return tablesView(null, fullTable(globalTable(true)), fullTable({ title: "By line", rows, columns }));
+  return tablesView(null, fullTable(globalTable(true), FEW_ROWS), fullTable({ title: "By line", rows, columns }));
 }
 
 /** @template {{count: number}} Row @returns {Column<Row>} */
@@ -153,12 +153,16 @@ function procedureRows(groups) {
   return groups.flatMap((group) => group.procedures.map(([name, count]) => ({ group: group.name, name, count })));
 }
 
-/** @returns {Table<ReturnType<typeof procedureRows>[0]>} */
-function procedureTable() {
+/** @param {boolean} isFull @returns {Table<ReturnType<typeof procedureRows>[0]>} */
+function procedureTable(isFull) {
   return {
     title: "Native procedures",
     rows: procedureRows(sampling?.modules ?? []),
-    columns: [samplesColumn(), wordColumn("Module", (row) => row.group), nameColumn("Procedure", (row) => row.name)],
+    columns: [
+      samplesColumn(),
+      isFull && nameColumn("Module", (row) => row.group),
+      nameColumn("Procedure", (row) => row.name),
+    ],
   };
 }
 
@@ -173,8 +177,11 @@ function samplesView() {
   );
   return tablesView(
     stats,
-    fullTable({ title: "Modules", rows: modules, columns: [samplesColumn(), nameColumn("Module", (row) => row.name)] }),
-    fullTable(procedureTable()),
+    fullTable(
+      { title: "Modules", rows: modules, columns: [samplesColumn(), nameColumn("Module", (row) => row.name)] },
+      FEW_ROWS,
+    ),
+    fullTable(procedureTable(true), FEW_ROWS),
     fullTable({
       title: "By M line",
       rows: procedureRows(sampled),

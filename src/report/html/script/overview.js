@@ -39,7 +39,7 @@ function overviewView() {
     briefTable(lineTable(false), OVERVIEW_ROWS, "lines"),
     briefTable(globalTable(false), OVERVIEW_MINOR_ROWS, "globals"),
     briefTable(loopTable(), OVERVIEW_MINOR_ROWS, "loops"),
-    briefTable(procedureTable(), OVERVIEW_MINOR_ROWS, "samples"),
+    briefTable(procedureTable(false), OVERVIEW_MINOR_ROWS, "samples"),
     briefTable(waitTable(), OVERVIEW_MINOR_ROWS, "waits"),
   ];
   const flame =

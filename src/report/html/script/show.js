@@ -80,6 +80,15 @@ function showShare(part, whole) {
   return `${(100 * fraction(part, whole)).toFixed(1)}%`;
 }
 
+/** The end of a native procedure's path, which is the part that tells most. @param {string} name */
+function shortName(name) {
+  return name
+    .split("::")
+    .slice(-2)
+    .join("::")
+    .replace(/<impl |>(?=::)/g, "");
+}
+
 /** Leaves out those that are absent. @param {(string | false | null)[]} phrases */
 function dotted(...phrases) {
   return phrases.filter(Boolean).join(" · ");

@@ -2,6 +2,8 @@
 
 /** How many of a line's texts, and of its native procedures, are shown beneath it. The inspector has them all. */
 const BENEATH_LINE = 3;
+/** The part of all the samples that a line needs for its procedures to be shown beneath it. */
+const NOTABLE_SAMPLES = 0.01;
 
 /** What follows a line's code. @param {Line} line */
 function notes(line) {
@@ -31,12 +33,13 @@ function beneath(line) {
   ];
   const { count: all = 0, procedures = [] } = samplesAt.get(line) ?? {};
   return [
-    first(line.texts, "text", (it) => [el("span", "", `${it.kind} × ${showCount(it.count)}`), excerpt(it.text, false)]),
-    first(procedures, "procedure", ([name, count]) => [
-      bar(count, all, "sample"),
-      el("span", "samples", showCount(count)),
-      el("code", "", name),
-    ]),
+    first(line.texts, "text", (it) => [el("span", "", `${it.kind} × ${showCount(it.count)}`), textExcerpt(it)]),
+    fraction(all, sampling?.total ?? 0) >= NOTABLE_SAMPLES &&
+      first(procedures, "procedure", ([name, count]) => [
+        bar(count, all, "sample"),
+        el("span", "samples", showCount(count)),
+        el("code", "", name),
+      ]),
   ];
 }
 
@@ -59,7 +62,7 @@ function listing(shown) {
     const code =
       line.number === undefined
         ? el("code", "muted", line.name)
-        : el("code", "", colour(line.text, true, routines[line.routine]));
+        : el("code", "", colour(line.text, "label", routines[line.routine]));
     const row = el(
       "tr",
       line.missed ? "missed" : "",

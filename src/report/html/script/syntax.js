@@ -3,16 +3,17 @@
 const TOKEN = /"[^"]*"?|[ \t]+|\$\$[%\w]*(?:\^[%\w]+)?|\$\w+|\^[%\w]+|[%\w]+(?:\+\d+)?(?:\^[%\w]+)?|./gsu;
 /** The commands whose arguments name code, so that `^` there begins a routine's name. */
 const CALLING_COMMAND = /^(?:d|do|g|goto|j|job)$/i;
+const EXCERPT_LENGTH = 300;
 
 /**
  * @param {string} text
- * @param {boolean} hasLabel whether a word at the very start is a label
+ * @param {Start} start
  * @param {Routine} [routine] where the text is, if the code that it calls should be links
  * @returns {Content[]}
  */
-function colour(text, hasLabel, routine) {
-  /** @type {"label" | "command" | "condition" | "arguments"} */
-  let expected = hasLabel ? "label" : "command";
+function colour(text, start, routine) {
+  /** @type {Start | "condition"} */
+  let expected = start;
   let isCalling = false;
   let depth = 0;
   let plain = "";
@@ -61,9 +62,13 @@ function calleeAddress(name, from) {
   return routine && lineAddress(linesOfRoutine(routine)[0]);
 }
 
-/** As much of a line as could fit in a table's cell. @param {string} text @param {boolean} hasLabel */
-function excerpt(text, hasLabel) {
-  const ROOM = 300;
-  const start = text.slice(0, ROOM).trimStart();
-  return titled(start, el("code", "", colour(start, hasLabel && !/^\s/.test(text))));
+/** As much of a text as could fit in a table's cell. @param {string} text @param {Start} start */
+function excerpt(text, start) {
+  const shown = text.slice(0, EXCERPT_LENGTH).trimStart();
+  return titled(shown, el("code", "", colour(shown, start === "label" && /^\s/.test(text) ? "command" : start)));
+}
+
+/** @param {Line["texts"][0]} made code that was made at run time */
+function textExcerpt({ kind, text }) {
+  return excerpt(text, kind === "XECUTE" ? "command" : "arguments");
 }

@@ -1,7 +1,9 @@
 // Tables that sort and filter, and the kinds of column that they have.
 
-/** Rows are drawn this many at a time, which keeps a view quick whatever the profile's size. */
+/** Only this many rows are drawn at first, which keeps a view quick whatever the profile's size. */
 const ROWS_AT_ONCE = 100;
+/** For a table that has another beneath it. */
+const FEW_ROWS = 12;
 const NAME_ORDER = new Intl.Collator("en", { numeric: true });
 
 /** @template Row @param {string} title @param {(row: Row) => number} key @param {(amount: number) => Content} show @returns {Column<Row>} */
@@ -38,9 +40,9 @@ function wordColumn(title, key, cell = key) {
   return { title, key, cell, kind: "word" };
 }
 
-/** @template Row @param {string} title @param {(row: Row) => string} key @param {(row: Row) => boolean} hasLabel @returns {Column<Row>} */
-function codeColumn(title, key, hasLabel) {
-  return { title, key, kind: "code", cell: (row) => excerpt(key(row), hasLabel(row)) };
+/** @template Row @param {string} title @param {(row: Row) => string} key @param {(row: Row) => Content} cell @returns {Column<Row>} */
+function codeColumn(title, key, cell) {
+  return { title, key, cell, kind: "code" };
 }
 
 /** A line's name, and its source. @template Row @param {(row: Row) => Line} line @returns {Column<Row>[]} */
@@ -54,7 +56,7 @@ function lineColumns(line) {
     codeColumn(
       "Source",
       (row) => line(row).text,
-      () => true,
+      (row) => excerpt(line(row).text, "label"),
     ),
   ];
 }
@@ -101,7 +103,7 @@ function briefTable(table, limit, view) {
 
 /** A table whose order and length are settings of the place. The result draws it under the current filter.
  * @template Row @param {Table<Row>} table @returns {() => HTMLElement} */
-function fullTable(table) {
+function fullTable(table, firstRows = ROWS_AT_ONCE) {
   const [section, columns] = [el("section", ""), usedColumns(table)];
   const [sortSetting, rowsSetting] = ["sort", "rows"].map((name) => `${table.title}.${name}`.toLowerCase());
   /** @param {string} name @param {string} value @param {string} focused */
@@ -127,7 +129,7 @@ function fullTable(table) {
       if (column === order) cell.ariaSort = isNumeric === isReversed ? "ascending" : "descending";
       return cell;
     });
-    const limit = Math.max(Number(setting(rowsSetting)) || 0, ROWS_AT_ONCE);
+    const limit = Math.max(Number(setting(rowsSetting)) || 0, firstRows);
     const size = `${rows.length < table.rows.length ? `${showCount(rows.length)} of ` : ""}${showCount(table.rows.length)}`;
     fill(
       section,
@@ -137,7 +139,7 @@ function fullTable(table) {
         : el("p", "empty", "Nothing matches."),
       rows.length > limit &&
         button("more", `Show more of the other ${showCount(rows.length - limit)}`, () =>
-          change(rowsSetting, String(limit * 3), ".more"),
+          change(rowsSetting, String(2 * limit + ROWS_AT_ONCE), ".more"),
         ),
     );
     section.hidden = table.rows.length === 0;

@@ -132,6 +132,9 @@ interface Changed {
 /** What goes in an element. A string is always text, and what is false or absent is left out. */
 type Content = Node | string | false | null | undefined | Content[];
 
+/** What a word at the very start of some M code is. */
+type Start = "label" | "command" | "arguments";
+
 interface Column<Row> {
   title: string;
   /** What it sorts by, and if that is text, what the filter looks in. */
