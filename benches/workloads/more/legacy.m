@@ -1,0 +1,53 @@
+legacy ; Order checking in the manner of the 1980s: GOTO, shared variables, exclusive NEW and tables read with $TEXT.
+ S SCALE=+$ZCMDLINE S:SCALE<1 SCALE=10
+ S U="^",SEED=4711,(SUM,CNT,BAD,WARN)=0
+NEXT S CNT=CNT+1 G END:CNT>(SCALE*9000)
+ S SEED=SEED*16807#2147483647,Y=SEED\7
+ S X=$P($T(DRUGS+(Y#13+1)),";",3),X=$E(X,1,Y\13#5+3)_" "_(Y\65#8+1*125)_" "_$P("QD^bid^TID^q6h^Q8H^PRN^Q5X",U,Y\520#7+1)
+ D CHECK I Y<0 S BAD=BAD+1 G NEXT
+ S SUM=SUM*31+Y+$L(MSG)#999983 S:MSG]"" WARN=WARN+1
+ G NEXT
+END W "legacy ",SUM," ",BAD," ",WARN,! K BAD,CNT,MSG,SCALE,SEED,SUM,WARN,X,Y Q
+ ;
+CHECK ; X is the order as typed; returns the daily dose in Y, or -1, and any warning in MSG
+ N (U,X,Y,MSG,LAST) S MSG="",X=$TR(X,"abcdefghijklmnopqrstuvwxyz","ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+ G ERR:X'?1.A1" "1.N1" "1.AN S %1=$P(X," "),DOSE=+$P(X," ",2),SCH=$P(X," ",3),%=0
+C1 S %=%+1,Z=$P($T(DRUGS+%),";;",2,99) G ERR:Z="",C1:$E(Z,1,$L(%1))'=%1
+ S DRUG=$P(Z,";"),MAX=$P(Z,";",2),CLASS=$P(Z,";",3)
+ I SCH?1"Q"1.2N1"H" S FREQ=24\$E(SCH,2,9) G C2
+ G ERR:$T(@SCH)="" S FREQ=$P($T(@SCH),";",3) G C3:'FREQ
+C2 S Y=DOSE*FREQ I Y>MAX S MSG=DRUG_": "_Y_" MG A DAY EXCEEDS "_MAX
+ G @("R"_CLASS)
+C3 S Y=DOSE,MSG="AS NEEDED" G Q
+RA I $D(LAST)#2,"BC"[LAST D ADD("RISK OF BLEEDING")
+ G Q
+RB S:DOSE>500 Y=Y-(DOSE\4) G Q:$G(LAST)'="B" D ADD("DUPLICATE CLASS") G Q
+RC F I=1:1 S Z=$P($T(RENAL+I),";;",2) Q:Z=""  I Y'<Z,Y'>$P(Z,U,2) D ADD($P(Z,U,3)) Q
+Q S LAST=CLASS K %,%1,DOSE,DRUG,FREQ,I,MAX,SCH,Z Q
+ERR S Y=-1 Q
+ ;
+ADD(T) S MSG=MSG_$S(MSG="":"",1:"; ")_T Q
+ ;
+QD ;;1
+BID ;;2
+TID ;;3
+PRN ;;0
+RENAL ;;from^to^advice
+ ;;0^499^NO ADJUSTMENT
+ ;;500^1499^CHECK CREATININE
+ ;;1500^9999^CONSULT PHARMACY
+ ;
+DRUGS ;;name;most in a day;class
+ ;;ACETAMINOPHEN;4000;B
+ ;;AMOXICILLIN;3000;C
+ ;;ASPIRIN;2600;A
+ ;;CEPHALEXIN;4000;C
+ ;;CLOPIDOGREL;300;A
+ ;;GABAPENTIN;3600;C
+ ;;HEPARIN;1000;A
+ ;;IBUPROFEN;3200;B
+ ;;METFORMIN;2550;C
+ ;;NAPROXEN;1500;B
+ ;;RANITIDINE;600;C
+ ;;WARFARIN;250;A
+ ;
