@@ -133,6 +133,7 @@ function labelDetails(label) {
       ["Share", showShare(label.own, run.total)],
       ["Inclusive", run.hasCallers && showTime(label.inclusive)],
       ["Calls", run.hasCounts && showCount(label.calls)],
+      ["Jumps", label.jumps > 0 && showCount(label.jumps)],
     ]),
     run.hasCallers && entryList("Callers", [start, ...callers]),
     callees.length > 0 && entryList("Callees", [timed("(itself)", "", label.own), ...callees]),

@@ -13,7 +13,7 @@ function labelTable(isFull) {
           ? shareColumn("Inclusive", (label) => label.inclusive, { tone: "quiet" })
           : numberColumn("Inclusive", (label) => label.inclusive, showTime)),
       countColumn("Calls", (label) => label.calls),
-      isFull && countColumn("Jumps", (label) => label.jumps),
+      countColumn("Jumps", (label) => label.jumps),
       isFull && countColumn("Lines run", (label) => label.linesRun),
       isFull && countColumn("Global refs", (label) => label.references),
       nameColumn("Label", (label) => label.name, labelLink),

@@ -85,10 +85,10 @@ function listing(shown) {
 
 /** @param {Routine} current */
 function routineList(current) {
-  const list = el("div", "list");
+  const [list, byTime] = [el("div", ""), descending(routines, (routine) => routine.own)];
   const draw = () => {
     const matches = searched();
-    const wanted = descending(routines, (routine) => routine.own).filter((routine) => matches(routine.name));
+    const wanted = byTime.filter((routine) => matches(routine.name));
     fill(
       list,
       wanted.map((routine) => {
@@ -98,7 +98,7 @@ function routineList(current) {
           el("span", "muted", showShare(routine.own, run.total)),
         );
         item.ariaCurrent = String(routine === current);
-        return withPart(fraction(routine.own, run.total), item);
+        return withPart(fraction(routine.own, byTime[0].own), item);
       }),
     );
   };
