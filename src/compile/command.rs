@@ -3,7 +3,7 @@
 use super::TextKind;
 use super::assembler::{Compiler, Scope};
 use super::expression::{has_effects, plain_local, variable_has_effects};
-use super::op::{Op, Place, Slot, Splice, System};
+use super::op::{Branch, Op, Place, Slot, Splice, System};
 use crate::syntax::Special;
 use crate::syntax::tree::{
     Action, Argument, Arguments, Command, Expr, Merge, Name, Newed, Selection, Set, SetTarget, Verb,
@@ -33,7 +33,7 @@ impl Compiler<'_> {
                 (Action::For(header), ..) => return self.for_loop(header, &commands[index + 1..], scope),
                 (Action::Quit(None), Some(condition), Some(exit)) => {
                     let id = self.next_branch();
-                    self.jump_on(condition, true, exit, id, false);
+                    self.branch_on(condition, Branch::new(true, exit, id));
                 }
                 (action, condition, _) => self.when(condition, |compiler| compiler.action(&action, scope)),
             }
@@ -45,7 +45,7 @@ impl Compiler<'_> {
         let skip = self.label();
         if let Some(condition) = condition {
             let id = self.next_branch();
-            self.jump_on(condition, false, skip, id, false);
+            self.branch_on(condition, Branch::new(false, skip, id));
         }
         self.scoped(body);
         self.place_label(skip);

@@ -25,7 +25,7 @@ impl Compiler<'_> {
             match argument {
                 Argument::Direct(condition) => {
                     let id = self.next_branch();
-                    self.jump_on(condition, false, scope.end, id, true);
+                    self.branch_on(condition, Branch { sets_test: true, ..Branch::new(false, scope.end, id) });
                 }
                 Argument::Indirect(atom) => {
                     self.scoped(|compiler| compiler.indirect(TextKind::Arguments(Verb::If), atom));
@@ -38,7 +38,7 @@ impl Compiler<'_> {
     /// Skips to `to` when `$TEST` is `test`. The branch counts as true when it does not skip.
     pub fn jump_on_test(&mut self, test: bool, to: Jump) {
         let id = self.next_branch();
-        self.emit(Op::IfTest { branch: Branch { to, id, negated: test, on: false, sets_test: false } });
+        self.emit(Op::IfTest { branch: Branch { negated: test, ..Branch::new(false, to, id) } });
     }
 
     pub fn quit(&mut self, value: Option<&Expr>, scope: Scope) {

@@ -6,7 +6,8 @@
 use std::rc::Rc;
 
 use super::assembler::Compiler;
-use super::op::{Branch, BranchId, Jump, Op, Place, Root, Slot, System, UNCOUNTED};
+use super::condition::{deciding_value, eager_operations};
+use super::op::{Branch, Op, Place, Root, Slot, System, UNCOUNTED};
 use super::{TextKind, descend};
 use crate::builtins::{self, pattern::Pattern};
 use crate::error::{Code, Error, Result};
@@ -14,21 +15,34 @@ use crate::syntax::Function;
 use crate::syntax::tree::{Base, Expr, Name, Operation, Operator, Unary, Variable};
 use crate::value::{Number, Value};
 
+/// The expressions directly inside one, in order; none for a call, whose parts nothing needs to look at.
+pub(super) fn operands_of<'a>(expr: &Expr<'a>) -> impl Iterator<Item = &'a Expr<'a>> + use<'a> {
+    let (first, list, operations, arms): (_, &[Expr], &[Operation], &[(Expr, Expr)]) = match *expr {
+        Expr::Variable(variable) => (None, variable.subscripts, &[], &[]),
+        Expr::Function(_, arguments) => (None, arguments, &[], &[]),
+        Expr::Unary(_, operand) => (Some(operand), &[], &[], &[]),
+        Expr::Chain(first, rest) => (Some(first), &[], rest, &[]),
+        Expr::Select(arms) => (None, &[], &[], arms),
+        Expr::Text(entry) => (entry.offset, &[], &[], &[]),
+        _ => (None, &[], &[], &[]),
+    };
+    let arms = arms.iter().flat_map(|(condition, value)| [condition, value]);
+    first.into_iter().chain(list).chain(operations.iter().map(|operation| &operation.operand)).chain(arms)
+}
+
 /// Whether evaluating it can change a local variable.
 pub(super) fn has_effects(expr: &Expr) -> bool {
-    descend(|| match expr {
-        Expr::String(_) | Expr::Number(_) | Expr::Special(_) | Expr::Invalid(_) => false,
+    match expr {
+        Expr::String(_) | Expr::Number(_) => false,
         Expr::Extrinsic(_) | Expr::Function(Function::Increment, _) => true,
-        Expr::Variable(variable) => variable_has_effects(variable),
-        Expr::Unary(_, operand) => has_effects(operand),
-        Expr::Chain(first, rest) => has_effects(first) || rest.iter().any(|operation| has_effects(&operation.operand)),
-        Expr::Function(_, arguments) => arguments.iter().any(has_effects),
-        Expr::Select(arms) => arms.iter().any(|(condition, value)| has_effects(condition) || has_effects(value)),
-        Expr::Text(entry) => {
-            entry.offset.is_some_and(has_effects)
-                || [entry.label, entry.routine].iter().any(|name| matches!(name, Some(Name::Indirect(_))))
+        Expr::Variable(Variable { base: Base::Indirect(_), .. }) => true,
+        Expr::Text(entry)
+            if [entry.label, entry.routine].iter().any(|name| matches!(name, Some(Name::Indirect(_)))) =>
+        {
+            true
         }
-    })
+        _ => descend(|| operands_of(expr).any(has_effects)),
+    }
 }
 
 pub(super) fn variable_has_effects(variable: &Variable) -> bool {
@@ -167,7 +181,7 @@ impl Compiler<'_> {
             return self.evaluate(first, dst);
         }
         let (base, accumulator) = (self.live, self.next_temporary());
-        let mut left = None;
+        let (mut left, lazy) = (None, rest.len() - eager_operations(rest));
         while let Some(operation) = rest.first() {
             let joined = rest.iter().take_while(|next| next.operator == Operator::Concat).count();
             let (step, after) = rest.split_at(joined.max(1));
@@ -178,6 +192,8 @@ impl Compiler<'_> {
                 let more: Vec<Expr> = step.iter().map(|next| next.operand).collect();
                 let parts = [a].into_iter().chain(self.operands(&more, false)).collect();
                 self.emit(Op::Join { dst, parts });
+            } else if let Some(deciding) = deciding_value(operation).filter(|_| after.len() < lazy) {
+                self.short_circuit(a, operation, deciding, dst);
             } else {
                 self.operation(a, operation, dst);
             }
@@ -185,7 +201,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn operation(&mut self, a: Slot, &Operation { operator, negated, ref operand }: &Operation, dst: Slot) {
+    pub fn operation(&mut self, a: Slot, &Operation { operator, negated, ref operand }: &Operation, dst: Slot) {
         let b = match (operator, operand) {
             (Operator::Matches, Expr::String(pattern)) => {
                 return match Pattern::compile(pattern) {
@@ -214,34 +230,6 @@ impl Compiler<'_> {
         });
     }
 
-    /// Jumps to `to` when the truth of `condition` is `on`.
-    pub fn jump_on(&mut self, condition: &Expr, on: bool, to: Jump, id: BranchId, sets_test: bool) {
-        let mut branch = Branch { to, id, negated: false, on, sets_test };
-        let mut condition = condition;
-        while let Expr::Unary(Unary::Not, inner) = condition {
-            (condition, branch.negated) = (inner, !branch.negated);
-        }
-        self.scoped(|compiler| match *condition {
-            Expr::Chain(first, [before @ .., last])
-                if matches!(last.operator, Operator::Equals | Operator::Less | Operator::Greater) =>
-            {
-                let left = if before.is_empty() { *first } else { Expr::Chain(first, before) };
-                let a = compiler.operand_kept(&left, has_effects(&last.operand));
-                let b = compiler.operand(&last.operand);
-                branch.negated ^= last.negated;
-                compiler.emit(match last.operator {
-                    Operator::Equals => Op::IfEquals { a, b, branch },
-                    Operator::Less => Op::IfLess { a, b, branch },
-                    _ => Op::IfLess { a: b, b: a, branch },
-                });
-            }
-            _ => {
-                let src = compiler.operand(condition);
-                compiler.emit(Op::IfTrue { src, branch });
-            }
-        });
-    }
-
     fn select(&mut self, arms: &[(Expr, Expr)], dst: Slot) {
         let end = self.label();
         for (condition, value) in arms {
@@ -250,7 +238,7 @@ impl Compiler<'_> {
                 return self.place_label(end);
             }
             let next = self.label();
-            self.jump_on(condition, false, next, UNCOUNTED, false);
+            self.branch_on(condition, Branch::new(false, next, UNCOUNTED));
             self.evaluate(value, dst);
             self.emit(Op::Jump { to: end });
             self.place_label(next);

@@ -4,6 +4,7 @@
 
 mod assembler;
 mod command;
+mod condition;
 mod control;
 mod expression;
 pub mod op;

@@ -41,6 +41,8 @@ pub struct Branch {
     pub on: bool,
     /// It is an IF, and sets `$TEST`.
     pub sets_test: bool,
+    /// It tests the left side of `&` or `!`, so it counts and sets `$TEST` only if it jumps.
+    pub is_partial: bool,
 }
 
 /// Which FOR a pass belongs to.
@@ -488,6 +490,8 @@ pub enum System {
     NewAllBut(Box<[Slot]>),
     KillAllBut(Box<[Slot]>),
     ZKill(Place),
+    /// Moves the naked indicator to a global whose value is not needed.
+    Touch(Place),
     Merge {
         target: Place,
         source: Place,

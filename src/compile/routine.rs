@@ -35,6 +35,8 @@ pub struct Routine {
     /// One for each source line.
     pub lines: Vec<LineInfo>,
     pub ops: Box<[Op]>,
+    /// The index of the line where `^routine` begins: as in GT.M, past any comments above its first label.
+    entry: usize,
     /// The index of each label's line, and whether only this routine may use it.
     labels: FxHashMap<Box<[u8]>, (usize, bool)>,
 }
@@ -96,7 +98,13 @@ impl Routine {
         for (line, start) in lines.iter_mut().zip(starts) {
             line.start = assembly.position(start);
         }
-        Routine { name, path, source, first_line, lines, ops: assembly.ops, labels }
+        let first = parsed.iter().position(|line| line.label.is_some() || has_code(line));
+        let entry = first.filter(|&index| parsed[index].label.is_some()).unwrap_or(0);
+        Routine { name, path, source, first_line, lines, ops: assembly.ops, entry, labels }
+    }
+
+    pub fn entry_line(&self) -> LineId {
+        self.first_line + self.entry as LineId
     }
 
     /// The index of a label's line. A local label is found only from inside the routine.

@@ -15,7 +15,7 @@ pub const NO_RESULT: Slot = Slot(0);
 
 impl<H: Hooks> Vm<H> {
     pub(super) fn begin(&mut self, start: Start) -> Result<()> {
-        let first_line = |vm: &Self, number: usize| vm.program.routines()[number].first_line;
+        let first_line = |vm: &Self, number: usize| vm.program.routines()[number].entry_line();
         let (line, actuals) = match start {
             Start::Shell => {
                 self.with_machine(|hooks, machine| hooks.begin(machine))?;

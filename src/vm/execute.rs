@@ -40,16 +40,12 @@ impl<H: Hooks> Vm<H> {
         }
         macro_rules! branch {
             ($branch:expr, $comparison:expr) => {{
-                let Branch { to, id, negated, on, sets_test } = $branch;
-                let condition = $comparison != negated;
-                self.test = if sets_test { condition } else { self.test };
-                if TRACING {
-                    self.hooks.branch(id, condition);
-                }
-                if condition == on {
-                    // Keeps this a branch: as a conditional move, every later fetch would wait for the comparison.
-                    std::hint::black_box(());
-                    pc.jump(to);
+                let condition = $comparison != $branch.negated;
+                if condition == $branch.on {
+                    self.decide::<TRACING>($branch, condition);
+                    pc.jump($branch.to);
+                } else if !$branch.is_partial {
+                    self.decide::<TRACING>($branch, condition);
                 }
             }};
         }
@@ -159,10 +155,10 @@ impl<H: Hooks> Vm<H> {
                 Op::Write { src } => self.write(src)?,
 
                 Op::Jump { to } => pc.jump(to),
-                Op::IfTrue { src, branch } => branch!(branch, self.truth(src)?),
-                Op::IfEquals { a, b, branch } => branch!(branch, self.equals(a, b)?),
-                Op::IfLess { a, b, branch } => branch!(branch, self.less(a, b)?),
-                Op::IfTest { branch } => branch!(branch, self.test),
+                Op::IfTrue { src, ref branch } => branch!(branch, self.truth(src)?),
+                Op::IfEquals { a, b, ref branch } => branch!(branch, self.equals(a, b)?),
+                Op::IfLess { a, b, ref branch } => branch!(branch, self.less(a, b)?),
+                Op::IfTest { ref branch } => branch!(branch, self.test),
                 Op::Pass { id, body } => {
                     self.pass::<TRACING>(id)?;
                     pc.jump(body);
@@ -221,6 +217,14 @@ impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn poll(&mut self) -> Result<()> {
         if attention::is_pending() { self.attend() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn decide<const TRACING: bool>(&mut self, branch: &Branch, condition: bool) {
+        self.test = std::hint::select_unpredictable(branch.sets_test, condition, self.test);
+        if TRACING {
+            self.hooks.branch(branch.id, condition);
+        }
     }
 
     #[inline(always)]

@@ -203,6 +203,7 @@ impl Program {
                 let label = name.label.clone().unwrap_or(Value::EMPTY);
                 Err(Error::new(Code::LABELMISSING, format!("there is no label {label} in ^{}", routine.name)))
             }
+            Some(_) if name.label.is_none() && name.offset.is_none() => Ok(routine.entry_line()),
             Some(index) if (0..routine.lines.len() as i64).contains(&index) && name.offset.unwrap_or(0) >= 0 => {
                 Ok(routine.first_line + index as LineId)
             }

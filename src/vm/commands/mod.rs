@@ -12,7 +12,7 @@ mod view;
 use std::time::{Duration, Instant};
 
 use super::frames::Kind;
-use super::{Ending, Hooks, Vm};
+use super::{Access, Ending, Hooks, Vm};
 use crate::compile::op::{Slot, System};
 use crate::error::{Code, Error, Result};
 use crate::os::wait::{self, Deadline, Wait};
@@ -78,6 +78,7 @@ impl<H: Hooks> Vm<H> {
             System::NewSpecial(variable) => self.new_special(variable),
             System::NewAllBut(ref names) => self.named_locals(names).map(|kept| self.locals.hide_all_but(kept)),
             System::KillAllBut(ref names) => self.named_locals(names).map(|kept| self.locals.kill_all_but(&kept)),
+            System::Touch(ref place) => self.locate(place, Access::Read).map(drop),
             System::ZKill(ref place) => self.zkill(place),
             System::Merge { ref target, ref source } => self.merge(target, source),
 
