@@ -90,11 +90,6 @@ pub fn finish() -> Result<()> {
     recorder().take().map_or(Ok(()), Recorder::finish)
 }
 
-/// How mvm was called, without the folder that it is in.
-pub fn command_line() -> String {
-    std::env::args_os().skip(1).fold("mvm".into(), |line, word| line + " " + &word.to_string_lossy())
-}
-
 #[cold]
 fn add(ended: Instant, duration: Duration, group: &[u8], name: &[u8], message: &[u8]) {
     if let Some(recorder) = recorder().as_mut() {

@@ -59,7 +59,7 @@ impl Recorder {
         let trace = || Capture::adopt(sysprof.trace?, origin).ok().map(Sink::SysprofFile);
         let mut sinks: Vec<_> = file.transpose()?.into_iter().chain(ring().or_else(trace)).map(|it| (it, 0)).collect();
         for (sink, _) in &mut sinks {
-            sink.push(&frames::process(origin, &super::command_line()));
+            sink.push(&frames::process(origin, &command_line()));
         }
         let is_wanted = keep || !sinks.is_empty();
         Ok(is_wanted.then(|| Recorder { started, origin, sinks, kept: keep.then(Default::default) }))
@@ -109,6 +109,11 @@ impl Recorder {
         }
         outcome
     }
+}
+
+/// How mvm was called, without the folder that it is in.
+fn command_line() -> String {
+    std::env::args_os().skip(1).fold("mvm".into(), |line, word| line + " " + &word.to_string_lossy())
 }
 
 fn apology(began: i64, dropped: u64) -> Option<Mark> {

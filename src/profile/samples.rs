@@ -18,7 +18,6 @@ pub use nodes::{MARKS, SAMPLES, marks_from_nodes, marks_to_nodes};
 pub struct Samples {
     /// When sampling began, in ISO 8601.
     pub date: String,
-    pub command: String,
     /// Samples asked for each second.
     pub rate: u32,
     pub elapsed: Duration,
@@ -125,10 +124,10 @@ impl Samples {
         *sum = sum.saturating_add(count);
     }
 
-    /// Adds another run's samples. The date, command, rate and addresses stay those of the first run.
+    /// Adds another run's samples. The date, rate and addresses stay those of the first run.
     pub fn merge(&mut self, other: &Samples) {
         if self.rate == 0 {
-            (self.date, self.command, self.rate) = (other.date.clone(), other.command.clone(), other.rate);
+            (self.date, self.rate) = (other.date.clone(), other.rate);
         }
         self.elapsed = self.elapsed.saturating_add(other.elapsed);
         self.user = self.user.saturating_add(other.user);

@@ -19,6 +19,7 @@ pub use crate::profile::samples::Place;
 pub use allocator::CountingAllocator;
 
 use crate::error::{Code, Error, Result};
+use crate::os::process::{Whose, cpu_time};
 use crate::profile::samples::{Frame, Native, Samples, Site};
 use signal::Timer;
 use stacks::{NodeId, ROOT, Stacks, UNKNOWN_CALLERS};
@@ -64,7 +65,6 @@ impl Sampler {
         let Sampler { timer, stacks, rate, date, began } = self;
         let mut samples = Samples {
             date: format!("{date:.0}"),
-            command: crate::marks::command_line(),
             rate,
             elapsed: ended.moment - began.moment,
             user: ended.user.saturating_sub(began.user),
@@ -135,14 +135,7 @@ struct Usage {
 
 impl Usage {
     fn now() -> Usage {
-        // SAFETY: `rusage` is plain data, for which zeros are valid, and it outlives the call that fills it.
-        let usage = unsafe {
-            let mut usage: libc::rusage = std::mem::zeroed();
-            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-            usage
-        };
-        let [user, system] = [usage.ru_utime, usage.ru_stime]
-            .map(|time| Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64));
+        let [user, system] = <[u64; 2]>::from(cpu_time(Whose::Thread)).map(Duration::from_nanos);
         Usage { moment: Instant::now(), user, system, bytes_allocated: allocator::bytes_allocated() }
     }
 }

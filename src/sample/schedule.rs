@@ -3,6 +3,9 @@
 //! Time is cut into equal slots, and each has one sample at a random moment within it. So the rate is exact, and the
 //! samples cannot fall into step with a loop. Every slot that passes is either sampled or counted as lost.
 
+/// A signal that comes within this many nanoseconds is on time.
+const LATENCY: u64 = 100_000;
+
 /// All times are nanoseconds. Nothing here allocates or locks: it runs in the signal handler.
 pub struct Schedule {
     period: u64,
@@ -37,11 +40,18 @@ impl Schedule {
 
     /// Books a signal that came at `now`, and plans the next.
     pub fn advance(&mut self, now: u64, cpu: u64) -> Slots {
-        let passed = 1 + now.saturating_sub(self.due) / self.period;
-        let running = passed.min(1 + cpu.saturating_sub(self.cpu_when_due) / self.period);
+        let (late, ran) = (now.saturating_sub(self.due), cpu.saturating_sub(self.cpu_when_due));
+        let mut passed = late / self.period;
         self.slot_start += passed * self.period;
-        self.plan(now, cpu);
-        Slots { passed, running }
+        loop {
+            (passed, self.slot_start) = (passed + 1, self.slot_start + self.period);
+            self.plan(now, cpu);
+            if self.due > now {
+                break;
+            }
+        }
+        let running = if late <= LATENCY { 1.0 } else { ran.min(late) as f64 / late as f64 };
+        Slots { passed, running: (passed as f64 * running).round() as u64 }
     }
 
     fn plan(&mut self, now: u64, cpu: u64) {
@@ -73,18 +83,22 @@ mod tests {
         assert!(tenths.iter().all(|count| (900..1100).contains(count)), "{tenths:?}");
     }
 
-    #[test]
-    fn a_long_system_call_weighs_its_time() {
+    /// The slots of a signal that comes 50 ms late, of which the thread ran for `ran`.
+    fn late(ran: u64) -> Slots {
         let mut schedule = schedule();
-        let now = schedule.due() + 50 * MILLISECOND;
-        assert_eq!(schedule.advance(now, now), Slots { passed: 51, running: 51 });
+        let due = schedule.due();
+        let slots = schedule.advance(due + 50 * MILLISECOND, due + ran);
+        assert_eq!(schedule.due() / MILLISECOND, slots.passed);
+        slots
     }
 
     #[test]
-    fn time_off_the_cpu_is_not_running() {
-        let mut schedule = schedule();
-        let due = schedule.due();
-        assert_eq!(schedule.advance(due + 50 * MILLISECOND, due), Slots { passed: 51, running: 1 });
-        assert_eq!(schedule.due() / MILLISECOND, 51);
+    fn a_long_system_call_weighs_its_time() {
+        assert_eq!(late(50 * MILLISECOND), Slots { passed: 51, running: 51 });
+    }
+
+    #[test]
+    fn time_off_the_cpu_is_not_charged_to_code() {
+        assert_eq!(late(0), Slots { passed: 51, running: 0 });
     }
 }

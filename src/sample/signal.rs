@@ -33,6 +33,7 @@ struct Shared {
     length: AtomicUsize,
     waiting: AtomicU64,
     lost: AtomicU64,
+    disk_faults: AtomicU64,
 }
 
 /// Samples this thread until it is dropped. The `Rc` keeps it on this thread, and its state at one address.
@@ -55,6 +56,7 @@ impl Timer {
             length: 0.into(),
             waiting: 0.into(),
             lost: 0.into(),
+            disk_faults: disk_faults().into(),
         }));
         ACTIVE.set(&raw const *timer.0);
         compiler_fence(SeqCst);
@@ -101,6 +103,12 @@ impl Shared {
         unsafe { libc::timer_settime(self.timer, libc::TIMER_ABSTIME, &setting, ptr::null_mut()) };
     }
 
+    /// The store is a mapped file, so reading it waits in page faults, which no code announces.
+    fn has_waited_for_disk(&self) -> bool {
+        let faults = disk_faults();
+        self.disk_faults.swap(faults, Relaxed) != faults
+    }
+
     /// Stores `counter` as many `times` as there is room for, and returns how many that was.
     fn store(&self, counter: u64, times: u64) -> u64 {
         let length = self.length.load(SeqCst);
@@ -123,7 +131,10 @@ extern "C" fn on_signal(_: c_int, info: *mut libc::siginfo_t, context: *mut c_vo
         shared.waiting.fetch_add(slots.passed, Relaxed);
     } else {
         let stored = shared.store(program_counter(context), slots.running);
-        shared.lost.fetch_add(slots.passed - stored, Relaxed);
+        let idle = slots.passed - slots.running;
+        let waiting = if idle > 0 && shared.has_waited_for_disk() { idle } else { 0 };
+        shared.waiting.fetch_add(waiting, Relaxed);
+        shared.lost.fetch_add(slots.passed - stored - waiting, Relaxed);
     }
     attention::raise(Reason::Sample);
     shared.arm(schedule.due());
@@ -172,6 +183,16 @@ fn create_timer() -> io::Result<libc::timer_t> {
 
 fn checked(status: c_int) -> io::Result<()> {
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// The page faults for which this thread had to wait for the disk.
+fn disk_faults() -> u64 {
+    // SAFETY: a zeroed `rusage` is valid, and the call, a bare system call that cannot fail, only fills it.
+    unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage.ru_majflt as u64
+    }
 }
 
 fn now() -> u64 {

@@ -16,6 +16,7 @@ macro_rules! snapshot {
 mod cases;
 mod errors;
 mod html;
+mod sampler;
 mod store;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.

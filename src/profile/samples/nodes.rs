@@ -1,7 +1,7 @@
 //! Samples and marks as nodes of a profile's global. Tables are numbered from 1, and 0 stands for none.
 //!
 //! ```text
-//! ("*SAMPLES")                           date|command
+//! ("*SAMPLES")                           date
 //! ("*SAMPLES","totals")                  rate|elapsed|user|system|bytes allocated|lost     (times in ns)
 //! ("*SAMPLES","bogus",address)           count
 //! ("*SAMPLES","module",n)                start|size|name
@@ -51,7 +51,7 @@ impl Samples {
             let keys = [*frame, native.map(|it| it.inlined), native.map(|it| it.enclosing)].map(number);
             row("count", &keys, count.to_string().into());
         }
-        set(&[SAMPLES.into()], format!("{}|{}", self.date, self.command).into());
+        set(&[SAMPLES.into()], self.date.as_str().into());
     }
 
     /// Reads the nodes that begin with `SAMPLES`, in any order, and passes over the rest. `None` if there are none.
@@ -78,7 +78,7 @@ impl Reader {
     fn read(&mut self, keys: &[String], value: &str) -> Result<()> {
         let samples = &mut self.samples;
         match keys.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            [] => [samples.date, samples.command] = fields(value)?.map(String::from),
+            [] => samples.date = value.into(),
             ["totals"] => {
                 let [rate, elapsed, user, system, bytes_allocated, lost] = fields(value)?;
                 let time = |nanoseconds: &str| nanoseconds.parse().map(Duration::from_nanos);
@@ -196,7 +196,7 @@ mod tests {
     type Nodes = Vec<(Vec<Value>, Value)>;
 
     fn example() -> Samples {
-        let mut samples = Samples { command: "mvm run a|b".into(), rate: 1000, lost: 2, ..Samples::default() };
+        let mut samples = Samples { date: "2027-01-01".into(), rate: 1000, lost: 2, ..Samples::default() };
         samples.elapsed = Duration::from_millis(1500);
         samples.bogus.insert(u64::MAX, 3);
         samples.modules.insert("lmdb".into(), Extent { start: u64::MAX - 9, size: 9 });

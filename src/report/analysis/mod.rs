@@ -148,9 +148,8 @@ impl<'p> Analysis<'p> {
 
     /// What was profiled, safe to print.
     pub fn title(&self) -> String {
-        let sampled = self.profile.samples.iter().map(|samples| samples.command.as_str());
-        let mut commands = [self.profile.run.command.as_str()].into_iter().chain(sampled);
-        printable(commands.find(|command| !command.is_empty()).unwrap_or("an M program"))
+        let command = &self.profile.run.command;
+        printable(if command.is_empty() { "an M program" } else { command })
     }
 
     pub fn label(&self, id: LabelId) -> &LabelRow {

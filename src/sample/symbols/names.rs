@@ -51,7 +51,7 @@ fn module(name: &str) -> Option<&str> {
 fn parent_module(path: &str) -> Option<&str> {
     let path = path.split("::{").next()?;
     let (parent, _) = path.rsplit_once("::")?;
-    let names = parent.split("::").take_while(|name| name.starts_with(|it: char| it.is_lowercase() || it == '_'));
+    let names = parent.split("::").take_while(|name| name.trim_start_matches('_').starts_with(char::is_lowercase));
     let length = names.map(|name| name.len() + "::".len()).sum::<usize>().checked_sub("::".len())?;
     Some(&path[..length])
 }
