@@ -9,6 +9,7 @@
 //! a record: the length of the rest of the key, the rest of the key, the value
 //! ```
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -34,6 +35,8 @@ pub struct Block {
     records: Vec<u8>,
     /// Where an insertion would continue the latest ones in order, and how many those are.
     run: (usize, u32),
+    /// Where the last search ended.
+    cursor: Cell<usize>,
 }
 
 fn split_number(bytes: &[u8]) -> Option<(usize, &[u8])> {
@@ -161,16 +164,19 @@ impl Block {
         }
     }
 
-    /// Unlike those of a binary search, the first pass's loads do not wait for each other when the block is cold.
+    /// Looks first beside the last search, where a loop over the nodes asks next.
     #[inline(always)]
     fn count_below(&self, wanted: u64) -> usize {
-        let (groups, rest) = self.slots.as_chunks::<16>();
-        let passed = groups.iter().filter(|group| group[15] < wanted).count();
-        let within = match groups.get(passed) {
-            Some(group) => group.partition_point(|&slot| slot < wanted),
-            None => rest.partition_point(|&slot| slot < wanted),
+        let start = self.cursor.get().saturating_sub(2);
+        let count = match self.slots.get(start..).and_then(<[u64]>::first_chunk::<8>) {
+            Some(near) if (near[0] < wanted) & (wanted <= near[7]) => {
+                start + near.partition_point(|&slot| slot < wanted)
+            }
+            _ if self.slots.last().is_none_or(|&last| last < wanted) => self.len(),
+            _ => self.slots.partition_point(|&slot| slot < wanted),
         };
-        16 * passed + within
+        self.cursor.set(count);
+        count
     }
 
     fn search_ties(&self, first: usize, wanted: u64, suffix: &[u8]) -> Result<usize, usize> {

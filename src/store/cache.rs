@@ -35,6 +35,8 @@ pub struct Cache {
     directory: Directory,
     /// The block last used for each global or index, so that a loop over several finds each without a search.
     fingers: Vec<Id>,
+    /// The block last found, which is tried before any other.
+    latest: Id,
     hand: usize,
     /// The bytes in use. Whoever changes a block's weight updates it.
     pub weight: usize,
@@ -56,13 +58,16 @@ impl Cache {
     #[inline(always)]
     pub fn find(&mut self, key: &[u8]) -> Option<Id> {
         let head = wide_head(key);
+        if self.blocks.get(usize::from(self.latest))?.covers(key, head) {
+            return Some(self.latest);
+        }
         let finger = finger(head);
         let mut id = *self.fingers.get(finger)?;
         if !self[id].covers(key, head) {
             id = self.search(key, head)?;
             self.fingers[finger] = id;
         }
-        self[id].is_recent = true;
+        (self[id].is_recent, self.latest) = (true, id);
         Some(id)
     }
 

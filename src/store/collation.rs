@@ -109,7 +109,7 @@ pub fn length(bytes: &[u8]) -> usize {
     };
     match bytes.first() {
         None => 0,
-        Some(&EMPTY) => 1,
+        Some(&first) if first == EMPTY || (SMALL..WIDE).contains(&first) && first % 2 == 0 => 1,
         Some(&TEXT) => through(1, &|byte| byte == 0),
         Some(&first) => {
             let (mask, tag, whole) = number_layout(first);
@@ -124,6 +124,7 @@ pub fn length(bytes: &[u8]) -> usize {
 #[inline]
 pub fn read(bytes: &[u8]) -> Value {
     match *bytes {
+        [small @ SMALL..WIDE] => Value::small_int(i64::from(small - SMALL) >> 1),
         [] | [EMPTY] => Value::EMPTY,
         [TEXT, ref text @ .., _] if text.iter().all(|&byte| byte != ESCAPE) => Value::from_bytes(text),
         [TEXT, ref text @ .., _] => unescape(text),

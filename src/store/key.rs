@@ -94,7 +94,11 @@ impl Key {
             }
             let (first, rest) = subscripts.split_at(collation::length(subscripts));
             self.bytes.pop();
-            self.bytes.extend_from_slice(first);
+            if let [byte] = *first {
+                self.bytes.push(byte)
+            } else {
+                self.bytes.extend_from_slice(first)
+            }
             self.end_subscript()?;
             subscripts = rest;
         }
@@ -132,7 +136,11 @@ impl Key {
         out.extend_from_slice(self.name());
         for level in 0..self.depth {
             out.push(if level == 0 { b'(' } else { b',' });
-            zwr::write_value(out, &collation::read(self.encoded(level)));
+            let subscript = collation::read(self.encoded(level));
+            match subscript.as_int() {
+                Some(digit @ 0..=9) => out.push(b'0' + digit as u8),
+                _ => zwr::write_value(out, &subscript),
+            }
         }
         if self.depth > 0 {
             out.push(b')');

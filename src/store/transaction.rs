@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use super::Store;
 use super::journal::Nesting;
 use crate::error::{Code, Error, Result};
-use crate::marks;
 
 const MOST_LEVELS: usize = 127;
 /// After this many conflicts, a transaction keeps other writers out even while it waits.
@@ -20,8 +19,6 @@ const FIRST_PRIVILEGE: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Transaction {
     level: usize,
-    /// Known only while marks are being made.
-    began: Option<Instant>,
     conflicts: u32,
     privileged_until: Option<Instant>,
 }
@@ -45,10 +42,7 @@ impl Store {
 
     pub fn tstart(&mut self) -> Result<()> {
         match self.tlevel() {
-            0 => {
-                self.transaction.began = marks::enabled().then(Instant::now);
-                self.turns.doubt();
-            }
+            0 => self.turns.doubt(),
             MOST_LEVELS => return Err(Error::new(Code::TPTOODEEP, format!("$TLEVEL cannot exceed {MOST_LEVELS}"))),
             _ => self.nest(Nesting::Start)?,
         }
@@ -131,9 +125,6 @@ impl Store {
             return Ok(());
         }
         let ended = std::mem::take(&mut self.transaction);
-        if let Some(began) = ended.began {
-            marks::span(began, "store", "transaction", || format!("{} conflicts", ended.conflicts));
-        }
         if !self.turns.has_lease() {
             self.undo_all()?;
             if ended.privileged_until.is_some() {

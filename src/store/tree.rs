@@ -12,7 +12,7 @@ use super::disk::{Disk, LAST_BOUND};
 use crate::error::Result;
 
 /// How much memory the cache takes, unless it is told otherwise.
-const DEFAULT_BUDGET: usize = 48 << 20;
+const DEFAULT_BUDGET: usize = 128 << 20;
 /// A block that shrinks below this joins its neighbour, if they fit together.
 const SPARSE: usize = CAPACITY / 4;
 
