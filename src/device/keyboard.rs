@@ -1,7 +1,7 @@
 //! READ at a terminal: echo, erasing, terminators, escape sequences and trapped keys.
 //!
-//! The terminal is in a special mode during a READ, and between READs only under NOECHO, when the kernel must not
-//! show what is typed ahead.
+//! The terminal is in a special mode during a READ, and between READs only under NOECHO or NOCENABLE, when the
+//! kernel must not show what is typed ahead, or must not turn Ctrl-C into a signal.
 
 use std::os::fd::AsFd;
 use std::time::Instant;
@@ -69,6 +69,11 @@ impl Keyboard {
         self.check_trap(CTRL_C).map(|()| self.is_interruptible)
     }
 
+    /// Whether keys echo, and whether Ctrl-C has any effect.
+    fn resting_mode(&self) -> (bool, bool) {
+        (self.echoes, self.heed_interrupt().unwrap_or(true))
+    }
+
     fn check_trap(&self, key: u8) -> Result<()> {
         if self.trapped.contains(&key) {
             return Err(Error::new(Code::CTRAP, format!("the trapped character $C({key}) was typed")));
@@ -87,7 +92,7 @@ fn byte_set(value: &Value) -> Vec<u8> {
 impl Device {
     pub(super) fn configure_keyboard(&mut self, setting: &Setting) -> Result<()> {
         let Some(keyboard) = &mut self.keyboard else { return Ok(()) };
-        let before = (keyboard.echoes, keyboard.heed_interrupt().unwrap_or(false));
+        let before = keyboard.resting_mode();
         match setting.key {
             Key::Echo => keyboard.echoes = setting.on,
             Key::Escape => keyboard.reads_sequences = setting.on,
@@ -105,7 +110,7 @@ impl Device {
             }
             _ => {}
         }
-        if before != (keyboard.echoes, keyboard.heed_interrupt().unwrap_or(false)) {
+        if before != keyboard.resting_mode() {
             return self.rest_terminal();
         }
         Ok(())
@@ -113,8 +118,10 @@ impl Device {
 
     /// Puts the terminal in the mode for the time between READs.
     fn rest_terminal(&mut self) -> Result<()> {
-        if self.keyboard.as_ref().is_some_and(|keyboard| !keyboard.echoes) {
-            return self.hold_terminal(true);
+        if let Some((echoes, interrupts)) = self.keyboard.as_deref().map(Keyboard::resting_mode)
+            && !(echoes && interrupts)
+        {
+            return self.hold_terminal(interrupts);
         }
         terminal::release();
         Ok(())

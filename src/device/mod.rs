@@ -24,7 +24,7 @@ use std::{iter, mem};
 pub use parameter::Parameter;
 
 use self::alarm::Alarm;
-use self::state::{Device, Kind, Status};
+use self::state::{Device, Kind, Status, Transfer};
 use crate::error::{Code, Error, Result};
 use crate::os::terminal;
 use crate::syntax::Special;
@@ -92,7 +92,9 @@ impl Devices {
             Special::ZA => Value::small_int(device.status.number()),
             Special::ZB => device.terminator.clone(),
             Special::ZClose => Value::small_int(self.close_status),
-            Special::ZEof => device.at_end.into(),
+            Special::ZEof => {
+                (device.at_end && (device.last == Some(Transfer::Read) || device.kind == Kind::Principal)).into()
+            }
             Special::ZIo => device.path.clone(),
             _ => return None,
         })
@@ -150,7 +152,6 @@ impl Devices {
 
     /// Pauses and flushes, as is due before a wait or a change that the outside can see.
     fn settle(&mut self, pause: Pause) -> Result<()> {
-        self.exception = None;
         pause()?;
         for device in iter::once(&mut self.current).chain(&mut self.others) {
             device.send()?;

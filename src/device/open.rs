@@ -25,7 +25,6 @@ impl Devices {
         space: Option<&Value>,
         pause: Pause,
     ) -> Result<bool> {
-        self.exception = None;
         let settings = Setting::parse_all(parameters, OPEN)?;
         let previous = self.current.name.clone();
         let outcome = if self.select(|device| device.is_named(name)) {
@@ -76,14 +75,12 @@ impl Devices {
             self.current = self.others.swap_remove(previous);
             return Err(error);
         }
-        self.current.at_end = false;
         self.others.extend(errors);
         Ok(true)
     }
 
     /// `USE name:parameters`.
     pub fn use_device(&mut self, name: &Value, parameters: &[Parameter], pause: Pause) -> Result<()> {
-        self.exception = None;
         let settings = Setting::parse_all(parameters, USE)?;
         if !self.select(|device| device.is_named(name)) {
             return Err(Error::new(Code::IONOTOPEN, format!("cannot USE {name}: it is not open")));
@@ -126,7 +123,6 @@ impl Devices {
 
     /// `CLOSE name:parameters`. The principal device stays open, and a name that is not open is no error.
     pub fn close(&mut self, name: &Value, parameters: &[Parameter], pause: Pause) -> Result<()> {
-        self.exception = None;
         let settings = Setting::parse_all(parameters, CLOSE)?;
         let patience = match find(&settings, Key::Timeout).map(Value::to_int).transpose()? {
             None => CLOSE_PATIENCE,

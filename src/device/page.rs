@@ -114,13 +114,14 @@ impl Page {
         self.descend(1);
     }
 
-    pub fn new_page(&mut self, out: &mut Vec<u8>) {
+    /// A line that `was_written`, rather than read, is ended first.
+    pub fn new_page(&mut self, was_written: bool, out: &mut Vec<u8>) {
         if self.format == Format::Screen {
             self.home();
             self.place_cursor(out);
             return out.extend_from_slice(CLEAR_BELOW);
         }
-        if self.x != 0 {
+        if was_written && self.x != 0 {
             self.new_line(out);
         }
         self.write(b"\x0c", out);
@@ -144,7 +145,7 @@ impl Page {
     #[inline]
     pub fn reach(&mut self, x: i64) {
         self.x = x;
-        if x >= self.width && (self.wraps || self.format == Format::Fixed) {
+        if x >= self.width && self.wraps {
             self.x = x % self.width;
             self.descend(x / self.width);
         }

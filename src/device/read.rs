@@ -120,6 +120,9 @@ impl Devices {
             if !reading.terminator.is_empty() || reading.arrival == Arrival::End && length == 0 {
                 // Unlike output, this takes $Y past the page's length.
                 (device.page.x, device.page.y) = (0, device.page.y + 1);
+            } else if is_fixed && length == rest_of_record {
+                device.page.x = 0;
+                device.page.descend(1);
             } else {
                 device.page.reach(device.page.x + length as i64);
             }

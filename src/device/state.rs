@@ -87,7 +87,7 @@ pub struct Device {
     /// The last transfer since the device was opened or moved.
     pub last: Option<Transfer>,
     pub status: Status,
-    /// `$ZEOF`.
+    /// The last READ met the end. A WRITE to a file hides that from `$ZEOF`.
     pub at_end: bool,
     /// `$KEY`.
     pub key: Value,
@@ -100,11 +100,12 @@ pub struct Device {
 
 impl Device {
     pub fn new(name: Value, kind: Kind, input: Option<Port>, output: Option<Port>) -> Device {
-        let page = match (output.as_ref().filter(|port| port.is_terminal()), kind) {
+        let mut page = match (output.as_ref().filter(|port| port.is_terminal()), kind) {
             (Some(terminal), _) => screen(terminal),
             (None, Kind::Principal | Kind::Null) => Page::new(Format::Stream, false),
             (None, _) => Page::new(Format::Variable, true),
         };
+        page.feeds_after_page = kind != Kind::Principal;
         Device {
             path: name.clone(),
             name,

@@ -44,8 +44,9 @@ impl Devices {
 
     /// `WRITE #`.
     pub fn new_page(&mut self, pause: Pause) -> Result<()> {
+        let was_written = self.current.last == Some(Transfer::Write);
         self.make_room(pause)?;
-        self.current.page.new_page(&mut self.current.output.buffer);
+        self.current.page.new_page(was_written, &mut self.current.output.buffer);
         Ok(())
     }
 

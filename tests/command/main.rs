@@ -14,10 +14,12 @@ macro_rules! snapshot {
 }
 
 mod cases;
+mod devices;
 mod errors;
 mod html;
 mod sampler;
 mod store;
+mod terminal;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.
 pub struct Sandbox(tempfile::TempDir);
