@@ -44,6 +44,9 @@ pub fn write(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
 
 impl Writer<'_, '_> {
     fn function(&mut self, [file_key, name_key]: [&str; 2], file: &str, name: &str) -> io::Result<()> {
+        // callgrind_annotate takes the current folder off the path in `fl=` but not in `cfi=`, and then lists every
+        // function twice. It leaves alone a path that begins with `/./`.
+        let file = if file.starts_with('/') { &format!("/.{file}") } else { file };
         let (file, name) = (compressed(&mut self.files, file), compressed(&mut self.functions, name));
         writeln!(self.out, "{file_key}={file}\n{name_key}={name}")
     }

@@ -54,7 +54,7 @@ pub fn write(analysis: &Analysis, stacks: &Stacks, out: &mut dyn Write) -> io::R
         tid: CALLS_TRACK,
         ts: frame.start as f64 / 1e3,
         dur: Some(analysis.weight(frame.total) as f64 / 1e3),
-        args: json!({"calls": frame.calls}),
+        args: json!({"calls": frame.entries()}),
     };
     // Viewers drop events from before time 0, and a program's mark may begin before the run.
     let origin = marks.iter().map(|mark| mark.began).fold(0, i64::min) as f64;

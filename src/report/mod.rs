@@ -77,7 +77,8 @@ impl Format {
         );
         if self == Lcov {
             ensure!(analysis.has_counts(), "coverage needs a trace, and this profile has only samples");
-            ensure!(!analysis.routines_with_source().is_empty(), "coverage needs the source: name its folder with -r");
+            let has_file = analysis.profile.routines.values().any(|routine| !routine.path.is_empty());
+            ensure!(has_file, "coverage needs the routines' files: name their folder with -r");
         }
         Ok(())
     }
@@ -86,7 +87,7 @@ impl Format {
     pub fn remarks(self, analysis: &Analysis) -> Vec<String> {
         use Format::*;
         let mut remarks =
-            if matches!(self, Folded | Speedscope | Chrome | Lcov) { analysis.caveats() } else { Vec::new() };
+            if matches!(self, Folded | Speedscope | Chrome | Lcov) { analysis.merging_caveats() } else { Vec::new() };
         if matches!(self, Lcov | Callgrind | Pprof) {
             let unknown = analysis.routines_without_source().into_iter();
             let names = unknown.map(|id| show::printable(analysis.profile.routine_name(id)));

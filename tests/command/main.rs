@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 /// Compares text with the test's file in snapshots/.
 macro_rules! snapshot {
     ($($arguments:tt)+) => {
-        insta::with_settings!({ snapshot_path => "../../snapshots", omit_expression => true }, {
+        insta::with_settings!({ snapshot_path => crate::project("snapshots"), omit_expression => true }, {
             insta::assert_snapshot!($($arguments)+);
         })
     };
@@ -17,6 +17,7 @@ mod cases;
 mod devices;
 mod errors;
 mod html;
+mod reports;
 mod sampler;
 mod store;
 mod terminal;

@@ -154,6 +154,13 @@ impl Analysis<'_> {
     }
 }
 
+impl Frame {
+    /// How often it was entered from its parent, in either way.
+    pub fn entries(&self) -> u64 {
+        self.calls.saturating_add(self.jumps)
+    }
+}
+
 impl Stacks {
     pub fn name(&self, frame: &Frame) -> &str {
         &self.names[frame.name]

@@ -16,8 +16,8 @@ pub fn diff(comparison: &Comparison, limit: Option<usize>, screen: Screen, out: 
     let what = if by == By::Count { "lines run and FOR passes" } else { "self time" };
     let (old, new) = (by.show(total.old), by.show(total.new));
     let change = format!("{}, {}", by.show_change(total), total.show_growth());
-    screen.line(out, &format!("Total of {what}: {old} -> {new} ({change})"), &Style::new().bold())?;
-    comparison.caveats.iter().try_for_each(|caveat| screen.line(out, caveat, &Style::new()))?;
+    screen.sentence(out, &format!("Total of {what}: {old} -> {new} ({change})"), &Style::new().bold())?;
+    comparison.caveats.iter().try_for_each(|caveat| screen.sentence(out, caveat, &Style::new()))?;
     if comparison.labels.is_empty() && comparison.lines.is_empty() {
         return writeln!(out, "No change.");
     }

@@ -72,7 +72,7 @@ fn write_header(analysis: &Analysis, screen: Screen, out: &mut dyn Write) -> io:
     ];
     let when = when.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let title = format!("Profile of {}{}", analysis.title(), only_if(!when.is_empty(), || format!(" ({when})")));
-    screen.line(out, &title, &Style::new().bold())?;
+    screen.sentence(out, &title, &Style::new().bold())?;
 
     let (total, plain) = (analysis.total, Style::new());
     let exact = |time| show::time(time) + &only_if(time >= 999_500, || format!(" ({} µs)", show::microseconds(time)));
@@ -88,5 +88,5 @@ fn write_header(analysis: &Analysis, screen: Screen, out: &mut dyn Write) -> io:
     if run.overhead > 0 {
         lines.push(format!("The tracer's own cost, {}, has been subtracted.", show::time(run.overhead)));
     }
-    lines.iter().chain(&analysis.caveats()).try_for_each(|line| screen.line(out, line, &plain))
+    lines.iter().chain(&analysis.caveats()).try_for_each(|line| screen.sentence(out, line, &plain))
 }

@@ -33,10 +33,16 @@ impl Screen {
         writeln!(out, "{}", style.clone().force_styling(self.has_colour).apply_to(text))
     }
 
+    /// Writes a sentence, on as many lines as it needs.
+    pub fn sentence(&self, out: &mut dyn Write, text: &str, style: &Style) -> io::Result<()> {
+        let text = printable(text);
+        textwrap::wrap(&text, self.width.unwrap_or(usize::MAX)).iter().try_for_each(|line| self.line(out, line, style))
+    }
+
     /// Starts a section.
     pub fn heading(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
         writeln!(out)?;
-        self.line(out, text, &Style::new().bold())
+        self.sentence(out, text, &Style::new().bold())
     }
 }
 

@@ -29,7 +29,7 @@ pub fn tree(analysis: &Analysis, stacks: &Stacks, view: &View, out: &mut dyn Wri
             cells.inclusive(frame.total),
             cells.share(frame.total),
             cells.time(frame.own),
-            cells.count(frame.calls.saturating_add(frame.jumps)),
+            cells.count(frame.entries()),
             caption(stacks, frame),
         ]);
     }
@@ -44,8 +44,6 @@ fn caption(stacks: &Stacks, frame: &Frame) -> String {
         (_, 0) => " (jumped to)".into(),
         (jumps, _) => format!(" ({})", show::counted(jumps, "jump")),
     };
-    let recursions = only_if(frame.recursions > 0, || {
-        format!(" (entered {} more from within)", show::counted(frame.recursions, "time"))
-    });
+    let recursions = only_if(frame.recursions > 0, || format!(" (+{} recursive)", show::count(frame.recursions)));
     format!("{:indent$}{depth}{}{jumps}{recursions}", "", stacks.name(frame))
 }
