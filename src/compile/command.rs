@@ -2,8 +2,9 @@
 
 use super::TextKind;
 use super::assembler::{Compiler, Scope};
+use super::condition::Branch;
 use super::expression::{has_effects, plain_local, variable_has_effects};
-use super::op::{Branch, Op, Place, Slot, Splice, System};
+use super::op::{Op, Place, Slot, Splice, System};
 use crate::syntax::Special;
 use crate::syntax::tree::{
     Action, Argument, Arguments, Command, Expr, Merge, Name, Newed, Selection, Set, SetTarget, Verb,

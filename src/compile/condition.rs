@@ -7,7 +7,7 @@
 use super::assembler::Compiler;
 use super::descend;
 use super::expression::{has_effects, operands_of};
-use super::op::{Branch, BranchId, Jump, Op, Slot, System, UNCOUNTED};
+use super::op::{BranchId, Decision, Jump, Op, Outcome, Slot, System, UNCOUNTED};
 use crate::syntax::Function;
 use crate::syntax::tree::{Base, Expr, Operation, Operator, Unary, Variable};
 
@@ -55,6 +55,37 @@ pub(super) fn deciding_value(operation: &Operation) -> Option<bool> {
     matches!(operation.operator, Operator::And | Operator::Or).then_some(operation.operator == Operator::Or)
 }
 
+/// Where a condition leads, and what else it does.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Branch {
+    pub to: Jump,
+    pub id: BranchId,
+    /// The condition is the opposite of the comparison.
+    pub negated: bool,
+    /// The value of the condition on which to jump.
+    pub on: bool,
+    /// It is an IF, and sets `$TEST`.
+    pub sets_test: bool,
+    /// It tests the left side of `&` or `!`, so it counts and sets `$TEST` only if it jumps.
+    pub is_partial: bool,
+}
+
+impl From<Branch> for Decision {
+    fn from(Branch { to, id, negated, on, sets_test, is_partial }: Branch) -> Decision {
+        let outcome = |condition: Option<bool>| {
+            let test = condition.filter(|_| sets_test);
+            Outcome { keeps_test: test.is_none(), raises_test: test == Some(true), condition }
+        };
+        Decision {
+            to,
+            id,
+            jumps_on: on != negated,
+            on_jump: outcome(Some(on)),
+            otherwise: outcome((!is_partial).then_some(!on)),
+        }
+    }
+}
+
 impl Branch {
     /// Jumps to `to` when the condition is `on`.
     pub(super) fn new(on: bool, to: Jump, id: BranchId) -> Branch {
@@ -66,7 +97,7 @@ impl Compiler<'_> {
     /// `left&right` or `left!right` as a value, skipping `right` when `left` is `deciding`.
     pub fn short_circuit(&mut self, left: Slot, operation: &Operation, deciding: bool, dst: Slot) {
         let (decided, end) = (self.label(), self.label());
-        self.emit(Op::IfTrue { src: left, branch: Branch::new(deciding, decided, UNCOUNTED) });
+        self.emit(Op::IfTrue { src: left, branch: Branch::new(deciding, decided, UNCOUNTED).into() });
         self.scoped(|compiler| compiler.operation(left, operation, dst));
         self.emit(Op::Jump { to: end });
         self.place_label(decided);
@@ -103,7 +134,7 @@ impl Compiler<'_> {
             }
         }
         let src = self.scoped(|compiler| compiler.operand(condition));
-        self.emit(Op::IfTrue { src, branch });
+        self.emit(Op::IfTrue { src, branch: branch.into() });
     }
 
     fn branch_on_both(&mut self, left: &Expr, deciding: bool, right: &Expr, branch: Branch) {
@@ -121,7 +152,7 @@ impl Compiler<'_> {
 
     fn compare(&mut self, left: &Expr, operation: &Operation, branch: Branch) {
         let a = self.operand_kept(left, has_effects(&operation.operand));
-        let b = self.operand(&operation.operand);
+        let (b, branch) = (self.operand(&operation.operand), branch.into());
         self.emit(match operation.operator {
             Operator::Equals => Op::IfEquals { a, b, branch },
             Operator::Less => Op::IfLess { a, b, branch },

@@ -1,8 +1,9 @@
 //! The flow of control: IF, FOR, DO, `$$`, GOTO and QUIT.
 
 use super::assembler::{Compiler, Scope};
+use super::condition::Branch;
 use super::expression::{has_effects, literal, plain_local};
-use super::op::{self, Branch, Counted, Entry, Jump, LoopId, Op, Place, Root, Slot, System, Target};
+use super::op::{self, Counted, Entry, Jump, LoopId, Op, Place, Root, Slot, System, Target};
 use super::{TextKind, descend};
 use crate::syntax::tree::{
     Actual, Argument, Arguments, Base, Call, Command, Conditional, EntryRef, Expr, For, ForRange, Name, Variable, Verb,
@@ -38,7 +39,7 @@ impl Compiler<'_> {
     /// Skips to `to` when `$TEST` is `test`. The branch counts as true when it does not skip.
     pub fn jump_on_test(&mut self, test: bool, to: Jump) {
         let id = self.next_branch();
-        self.emit(Op::IfTest { branch: Branch { negated: test, ..Branch::new(false, to, id) } });
+        self.emit(Op::IfTest { branch: Branch { negated: test, ..Branch::new(false, to, id) }.into() });
     }
 
     pub fn quit(&mut self, value: Option<&Expr>, scope: Scope) {

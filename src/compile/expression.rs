@@ -6,8 +6,8 @@
 use std::rc::Rc;
 
 use super::assembler::Compiler;
-use super::condition::{deciding_value, eager_operations};
-use super::op::{Branch, Op, Place, Root, Slot, System, UNCOUNTED};
+use super::condition::{Branch, deciding_value, eager_operations};
+use super::op::{Op, Place, Root, Slot, System, UNCOUNTED};
 use super::{TextKind, descend};
 use crate::builtins::{self, pattern::Pattern};
 use crate::error::{Code, Error, Result};

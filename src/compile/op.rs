@@ -32,17 +32,23 @@ pub struct Jump(pub i32);
 
 /// What a conditional jump does with its comparison.
 #[derive(Clone, Copy, Debug)]
-pub struct Branch {
+pub struct Decision {
     pub to: Jump,
     pub id: BranchId,
-    /// The condition is the opposite of the comparison.
-    pub negated: bool,
-    /// The value of the condition on which to jump.
-    pub on: bool,
-    /// It is an IF, and sets `$TEST`.
-    pub sets_test: bool,
-    /// It tests the left side of `&` or `!`, so it counts and sets `$TEST` only if it jumps.
-    pub is_partial: bool,
+    /// The result of the comparison on which to jump.
+    pub jumps_on: bool,
+    pub on_jump: Outcome,
+    pub otherwise: Outcome,
+}
+
+/// What one way out of a conditional jump means, in a form that needs no further branch.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    /// `$TEST` becomes `$TEST & keeps_test | raises_test`.
+    pub keeps_test: bool,
+    pub raises_test: bool,
+    /// The value of the whole condition, if this decides it.
+    pub condition: Option<bool>,
 }
 
 /// Which FOR a pass belongs to.
@@ -137,354 +143,130 @@ pub struct Splice {
 
 #[derive(Debug)]
 #[repr(u8)]
+#[rustfmt::skip]
 pub enum Op {
     /// Control has arrived at the start of a line that counts.
-    Line {
-        id: LineId,
-    },
-    Move {
-        dst: Slot,
-        src: Slot,
-    },
+    Line { id: LineId },
+    Move { dst: Slot, src: Slot },
 
     /// Unary `+`.
-    Plus {
-        dst: Slot,
-        src: Slot,
-    },
-    Minus {
-        dst: Slot,
-        src: Slot,
-    },
-    Not {
-        dst: Slot,
-        src: Slot,
-    },
-    Add {
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
-    Subtract {
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
-    Multiply {
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
-    IntDivide {
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
-    Modulo {
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
+    Plus { dst: Slot, src: Slot },
+    Minus { dst: Slot, src: Slot },
+    Not { dst: Slot, src: Slot },
+    Add { dst: Slot, a: Slot, b: Slot },
+    Subtract { dst: Slot, a: Slot, b: Slot },
+    Multiply { dst: Slot, a: Slot, b: Slot },
+    IntDivide { dst: Slot, a: Slot, b: Slot },
+    Modulo { dst: Slot, a: Slot, b: Slot },
     /// `/` and `**`, which have no quick case for integers.
-    Arithmetic {
-        operator: Operator,
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
-    Equals {
-        negated: bool,
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
+    Arithmetic { operator: Operator, dst: Slot, a: Slot, b: Slot },
+    Equals { negated: bool, dst: Slot, a: Slot, b: Slot },
     /// `a<b`; also `b>a`.
-    Less {
-        negated: bool,
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
+    Less { negated: bool, dst: Slot, a: Slot, b: Slot },
     /// `[`, `]`, `]]`, `&` and `!`.
-    Relation {
-        operator: Operator,
-        negated: bool,
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
-    Matches {
-        negated: bool,
-        dst: Slot,
-        text: Slot,
-        pattern: Rc<Pattern>,
-    },
+    Relation { operator: Operator, negated: bool, dst: Slot, a: Slot, b: Slot },
+    Matches { negated: bool, dst: Slot, text: Slot, pattern: Rc<Pattern> },
     /// `text?@pattern`.
-    MatchesText {
-        negated: bool,
-        dst: Slot,
-        text: Slot,
-        pattern: Slot,
-    },
+    MatchesText { negated: bool, dst: Slot, text: Slot, pattern: Slot },
     /// `a_b`. When `a` was built by appending, it grows in place.
-    Concat {
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-    },
+    Concat { dst: Slot, a: Slot, b: Slot },
     /// `a_b_c...`, without the strings in between.
-    Join {
-        dst: Slot,
-        parts: Box<[Slot]>,
-    },
+    Join { dst: Slot, parts: Box<[Slot]> },
 
-    Piece {
-        dst: Slot,
-        text: Slot,
-        delimiter: Slot,
-        first: Slot,
-        last: Slot,
-    },
+    Piece { dst: Slot, text: Slot, delimiter: Slot, first: Slot, last: Slot },
     /// `$LENGTH(text,delimiter)`.
-    CountPieces {
-        dst: Slot,
-        text: Slot,
-        delimiter: Slot,
-    },
-    Extract {
-        dst: Slot,
-        text: Slot,
-        first: Slot,
-        last: Slot,
-    },
-    Length {
-        dst: Slot,
-        text: Slot,
-    },
-    Ascii {
-        dst: Slot,
-        text: Slot,
-        position: Slot,
-    },
+    CountPieces { dst: Slot, text: Slot, delimiter: Slot },
+    Extract { dst: Slot, text: Slot, first: Slot, last: Slot },
+    Length { dst: Slot, text: Slot },
+    Ascii { dst: Slot, text: Slot, position: Slot },
     /// Any other function of values alone.
-    Builtin {
-        dst: Slot,
-        function: Builtin,
-        arguments: Box<[Slot]>,
-    },
-    Special {
-        dst: Slot,
-        variable: Special,
-    },
+    Builtin { dst: Slot, function: Builtin, arguments: Box<[Slot]> },
+    Special { dst: Slot, variable: Special },
 
     /// `array(key)`, the commonest node.
-    GetElement {
-        dst: Slot,
-        array: Slot,
-        key: Slot,
-    },
-    SetElement {
-        array: Slot,
-        key: Slot,
-        src: Slot,
-    },
-    Get {
-        dst: Slot,
-        place: Place,
-    },
+    GetElement { dst: Slot, array: Slot, key: Slot },
+    SetElement { array: Slot, key: Slot, src: Slot },
+    Get { dst: Slot, place: Place },
     /// `$GET(place)`. With `keep_undefined`, `dst` is a temporary that `Default` reads next.
-    GetOrEmpty {
-        keep_undefined: bool,
-        dst: Slot,
-        place: Place,
-    },
+    GetOrEmpty { keep_undefined: bool, dst: Slot, place: Place },
     /// The second half of `$GET(place,default)`.
-    Default {
-        dst: Slot,
-        found: Slot,
-        default: Slot,
-    },
-    Set {
-        src: Slot,
-        place: Place,
-    },
+    Default { dst: Slot, found: Slot, default: Slot },
+    Set { src: Slot, place: Place },
     Splice(Box<Splice>),
-    Data {
-        dst: Slot,
-        place: Place,
-    },
+    Data { dst: Slot, place: Place },
     /// `$ORDER(place,1)` or `-1`. Moves the naked indicator even when nothing is found.
-    Order {
-        forward: bool,
-        dst: Slot,
-        place: Place,
-    },
-    Query {
-        dst: Slot,
-        place: Place,
-    },
+    Order { forward: bool, dst: Slot, place: Place },
+    Query { dst: Slot, place: Place },
     /// `$INCREMENT(place,amount)`, which leaves its result in the temporary `amount`.
-    Increment {
-        amount: Slot,
-        place: Place,
-    },
-    Kill {
-        place: Place,
-    },
-    New {
-        local: Slot,
-    },
+    Increment { amount: Slot, place: Place },
+    Kill { place: Place },
+    New { local: Slot },
     /// `NEW a,b,c`.
-    NewEach {
-        locals: Box<[Slot]>,
-    },
-    Write {
-        src: Slot,
-    },
+    NewEach { locals: Box<[Slot]> },
+    Write { src: Slot },
 
-    Jump {
-        to: Jump,
-    },
+    Jump { to: Jump },
     /// Goes by the truth of `src`.
-    IfTrue {
-        src: Slot,
-        branch: Branch,
-    },
-    IfEquals {
-        a: Slot,
-        b: Slot,
-        branch: Branch,
-    },
-    IfLess {
-        a: Slot,
-        b: Slot,
-        branch: Branch,
-    },
+    IfTrue { src: Slot, branch: Decision },
+    IfEquals { a: Slot, b: Slot, branch: Decision },
+    IfLess { a: Slot, b: Slot, branch: Decision },
     /// ELSE and the argumentless IF.
-    IfTest {
-        branch: Branch,
-    },
+    IfTest { branch: Decision },
     /// Begins a pass of a FOR that has no counter.
-    Pass {
-        id: LoopId,
-        body: Jump,
-    },
+    Pass { id: LoopId, body: Jump },
     /// Begins the first pass, unless the variable is already past the limit.
-    ForFirst {
-        counted: Counted,
-        exit: Jump,
-    },
+    ForFirst { counted: Counted, exit: Jump },
     /// Steps the variable and begins the next pass, unless that would take it past the limit.
-    ForNext {
-        counted: Counted,
-        body: Jump,
-    },
+    ForNext { counted: Counted, body: Jump },
     /// After the body of a FOR with several arguments: back to the one whose number is in `selector`.
-    Switch {
-        selector: Slot,
-        targets: Box<[Jump]>,
-    },
+    Switch { selector: Slot, targets: Box<[Jump]> },
     /// DO with an argument.
-    Do {
-        live: u16,
-        call: Box<Call>,
-    },
+    Do { live: u16, call: Box<Call> },
     /// `$$`. The callee's QUIT writes `dst`.
-    Extrinsic {
-        live: u16,
-        dst: Slot,
-        call: Box<Call>,
-    },
+    Extrinsic { live: u16, dst: Slot, call: Box<Call> },
     /// The argumentless DO.
-    Block {
-        live: u16,
-        to: Jump,
-    },
+    Block { live: u16, to: Jump },
     Quit,
-    QuitWith {
-        src: Slot,
-    },
+    QuitWith { src: Slot },
     /// XECUTE, and every kind of indirection: runs `text` as `kind` says, which may put a value in `dst`, or resolve
     /// the reference that goes with it.
-    Indirect {
-        live: u16,
-        kind: TextKind,
-        dst: Slot,
-        text: Slot,
-    },
+    Indirect { live: u16, kind: TextKind, dst: Slot, text: Slot },
     /// Ends a text of indirection, perhaps with its value.
-    Yield {
-        src: Option<Slot>,
-    },
+    Yield { src: Option<Slot> },
     /// Ends a text of name indirection.
-    YieldPlace {
-        place: Place,
-    },
+    YieldPlace { place: Place },
     /// All the rest, which is too rare or too slow to be in the VM's loop.
     System(Box<System>),
 }
 
 #[derive(Debug)]
+#[rustfmt::skip]
 pub enum System {
     /// Raises an error that was found when the line was compiled.
     Fail(Error),
     /// Falling into a formal list is an error of the line above it, whether or not that ran.
-    FallInto {
-        line: LineId,
-    },
+    FallInto { line: LineId },
     /// The end of the text of `$ETRAP`, `$ZTRAP` or a device's EXCEPTION.
     EndTrap,
     /// Reads a line in direct mode and runs it.
     Prompt,
-    Break {
-        live: u16,
-    },
+    Break { live: u16 },
     ZContinue,
     Goto(Target),
-    ZGoto {
-        level: Slot,
-        target: Option<Target>,
-    },
-    Halt {
-        status: Option<Slot>,
-    },
-    Hang {
-        seconds: Slot,
-    },
-    Job {
-        entry: Entry,
-        actuals: Option<Box<[Actual]>>,
-        parameters: Box<[Parameter]>,
-        timeout: Option<Slot>,
-    },
+    ZGoto { level: Slot, target: Option<Target> },
+    Halt { status: Option<Slot> },
+    Hang { seconds: Slot },
+    Job { entry: Entry, actuals: Option<Box<[Actual]>>, parameters: Box<[Parameter]>, timeout: Option<Slot> },
 
     /// `$NAME(place,depth)`, which leaves the naked indicator alone.
-    Name {
-        dst: Slot,
-        place: Place,
-        depth: Option<Slot>,
-    },
+    Name { dst: Slot, place: Place, depth: Option<Slot> },
     /// `$ORDER` with a direction that is computed, and without one, `$NEXT`.
-    Order {
-        dst: Slot,
-        place: Place,
-        direction: Option<Slot>,
-    },
-    Text {
-        dst: Slot,
-        entry: Entry,
-    },
+    Order { dst: Slot, place: Place, direction: Option<Slot> },
+    Text { dst: Slot, entry: Entry },
     /// `$STACK()` and `$VIEW()`, which look at the VM.
-    Function {
-        dst: Slot,
-        function: Function,
-        arguments: Box<[Slot]>,
-    },
+    Function { dst: Slot, function: Function, arguments: Box<[Slot]> },
 
-    SetSpecial {
-        variable: Special,
-        src: Slot,
-    },
+    SetSpecial { variable: Special, src: Slot },
     NewSpecial(Special),
     /// The slots hold names, here and in `KillAllBut` and `TStart`.
     NewAllBut(Box<[Slot]>),
@@ -492,71 +274,32 @@ pub enum System {
     ZKill(Place),
     /// Moves the naked indicator to a global whose value is not needed.
     Touch(Place),
-    Merge {
-        target: Place,
-        source: Place,
-    },
+    Merge { target: Place, source: Place },
 
-    Lock {
-        mode: LockMode,
-        names: Box<[Place]>,
-        timeout: Option<Slot>,
-    },
-    TStart {
-        live: u16,
-        restores: Restores,
-    },
+    Lock { mode: LockMode, names: Box<[Place]>, timeout: Option<Slot> },
+    TStart { live: u16, restores: Restores },
     TCommit,
     TRestart,
-    TRollback {
-        level: Option<Slot>,
-    },
+    TRollback { level: Option<Slot> },
 
-    Open {
-        device: Slot,
-        parameters: Box<[Parameter]>,
-        timeout: Option<Slot>,
-        space: Option<Slot>,
-    },
-    Use {
-        device: Slot,
-        parameters: Box<[Parameter]>,
-    },
-    Close {
-        device: Slot,
-        parameters: Box<[Parameter]>,
-    },
+    Open { device: Slot, parameters: Box<[Parameter]>, timeout: Option<Slot>, space: Option<Slot> },
+    Use { device: Slot, parameters: Box<[Parameter]> },
+    Close { device: Slot, parameters: Box<[Parameter]> },
     /// Ends a text of indirect device parameters.
     YieldParameters(Box<[Parameter]>),
     Format(Format),
     /// READ, or with `single`, `READ *`.
-    Read {
-        dst: Slot,
-        single: bool,
-        length: Option<Slot>,
-        timeout: Option<Slot>,
-    },
+    Read { dst: Slot, single: bool, length: Option<Slot>, timeout: Option<Slot> },
 
     View(Box<[Slot]>),
     ZLink(Option<Slot>),
     ZMessage(Box<[Slot]>),
-    ZPrint {
-        first: Entry,
-        last: Option<Entry>,
-    },
-    ZShow {
-        codes: Slot,
-        target: Option<Place>,
-    },
+    ZPrint { first: Entry, last: Option<Entry> },
+    ZShow { codes: Slot, target: Option<Place> },
     ZSystem(Option<Slot>),
-    ZWriteNodes {
-        place: Place,
-        filters: Box<[Filter]>,
-    },
+    ZWriteNodes { place: Place, filters: Box<[Filter]> },
     /// The locals whose names match a pattern, or all of them.
-    ZWriteLocals {
-        pattern: Option<Slot>,
-    },
+    ZWriteLocals { pattern: Option<Slot> },
     ZWriteSpecial(Special),
 }
 
@@ -600,10 +343,10 @@ impl Op {
             | Op::Pass { body: to, .. }
             | Op::ForFirst { exit: to, .. }
             | Op::ForNext { body: to, .. }
-            | Op::IfTrue { branch: Branch { to, .. }, .. }
-            | Op::IfEquals { branch: Branch { to, .. }, .. }
-            | Op::IfLess { branch: Branch { to, .. }, .. }
-            | Op::IfTest { branch: Branch { to, .. } } => std::slice::from_mut(to),
+            | Op::IfTrue { branch: Decision { to, .. }, .. }
+            | Op::IfEquals { branch: Decision { to, .. }, .. }
+            | Op::IfLess { branch: Decision { to, .. }, .. }
+            | Op::IfTest { branch: Decision { to, .. } } => std::slice::from_mut(to),
             Op::Switch { targets, .. } => targets,
             _ => &mut [],
         }

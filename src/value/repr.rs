@@ -287,12 +287,31 @@ impl Value {
         (self.tag() & SHORT != 0).then(|| words.rotate_right(8).swap_bytes())
     }
 
-    /// M's `=`, where the words alone decide it: not between a number and a string, nor for two long strings.
+    /// M's `=`, where the words alone decide it. They do not for two long strings, nor between a number and a string
+    /// other than "".
     #[inline(always)]
     pub fn quick_equals(&self, other: &Value) -> Option<bool> {
         let both_numbers = self.tag() | other.tag() <= DECIMAL;
         let both_short = self.tag() & other.tag() & SHORT != 0;
-        (both_numbers || both_short).then_some(self.is_identical(other))
+        let decides = both_numbers || both_short || other.is_empty() && self.is_defined();
+        decides.then_some((self.head ^ other.head) | (self.tail ^ other.tail) == 0)
+    }
+
+    /// The truth value of a number or of "", whose tails are 0 exactly when they are false.
+    #[inline(always)]
+    pub fn quick_truth(&self) -> Option<bool> {
+        (self.is_number() || self.is_empty()).then_some(self.tail != 0)
+    }
+
+    /// Adds a string's bytes to `out`. A short one is copied whole and then trimmed, which needs no call to `memcpy`.
+    #[inline(always)]
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        if self.tag() & SHORT == 0 {
+            return out.extend_from_slice(self.as_bytes().unwrap_or_default());
+        }
+        let end = out.len() + usize::from(self.tag() & 0xf);
+        out.extend_from_slice(&((u128::from(self.tail) << 64 | u128::from(self.head)) >> 8).to_le_bytes());
+        out.truncate(end);
     }
 
     /// Whether the two are held alike. That proves them equal, though equal values may be held differently.
@@ -348,6 +367,7 @@ impl Drop for Value {
             }
         }
         if self.is_long() {
+            std::hint::cold_path();
             // SAFETY: a long value owns one count, and is not used again.
             unsafe { release(self.buffer()) }
         }

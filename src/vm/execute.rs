@@ -1,10 +1,12 @@
 //! The loop. It holds the quick case of each common instruction, and calls out for everything else.
 
+use std::hint::cold_path;
+
 use super::calls::NO_RESULT;
 use super::frames::Kind;
 use super::{Hooks, Vm};
 use crate::builtins;
-use crate::compile::op::{Branch, LoopId, Op, Slot};
+use crate::compile::op::{BranchId, LineId, LoopId, Op, Outcome, Slot};
 use crate::error::Result;
 use crate::os::attention;
 use crate::syntax::tree::Operator;
@@ -30,35 +32,63 @@ impl<H: Hooks> Vm<H> {
                 pc = self.pc;
             }};
         }
+        /// The quick result, or else the slow one. Merging them in a `Result` would send both through memory.
+        macro_rules! quick_or {
+            ($quick:expr, $slow:expr) => {
+                match $quick {
+                    Some(result) => result,
+                    None => {
+                        cold_path();
+                        $slow?
+                    }
+                }
+            };
+        }
         macro_rules! arithmetic {
-            ($operator:ident, $dst:expr, $a:expr, $b:expr, $quick:expr) => {
-                match self.locals.peek($a).as_ints(self.locals.peek($b)).and_then($quick) {
-                    Some(result) => self.locals.set($dst, result),
-                    None => self.arithmetic(Operator::$operator, $dst, $a, $b)?,
+            ($operator:ident, $dst:expr, $a:expr, $b:expr, $quick:expr) => {{
+                let quick = self.ints($a, $b).and_then($quick).map(|result| self.locals.set($dst, result));
+                quick_or!(quick, self.arithmetic(Operator::$operator, $dst, $a, $b))
+            }};
+        }
+        macro_rules! truth {
+            ($src:expr) => {
+                quick_or!(self.locals.peek($src).quick_truth(), self.truth($src))
+            };
+        }
+        macro_rules! equals {
+            ($a:expr, $b:expr) => {
+                quick_or!(self.locals.peek($a).quick_equals(self.locals.peek($b)), self.equals($a, $b))
+            };
+        }
+        macro_rules! less {
+            ($a:expr, $b:expr) => {
+                quick_or!(self.ints($a, $b).map(|(a, b)| a < b), self.less($a, $b))
+            };
+        }
+        /// Most jumps are to the start of a line, which then needs no dispatch of its own.
+        macro_rules! arrive {
+            () => {
+                if let Op::Line { id } = *pc.peek() {
+                    pc.fetch();
+                    self.start_line::<TRACING>(id)?;
                 }
             };
         }
         macro_rules! branch {
-            ($branch:expr, $comparison:expr) => {{
-                let condition = $comparison != $branch.negated;
-                if condition == $branch.on {
-                    self.decide::<TRACING>($branch, condition);
+            ($branch:expr, $comparison:expr) => {
+                if $comparison == $branch.jumps_on {
+                    self.decide::<TRACING>($branch.id, $branch.on_jump);
                     pc.jump($branch.to);
-                } else if !$branch.is_partial {
-                    self.decide::<TRACING>($branch, condition);
+                    arrive!();
+                } else {
+                    self.decide::<TRACING>($branch.id, $branch.otherwise);
                 }
-            }};
+            };
         }
 
         loop {
             match *pc.fetch() {
-                Op::Line { id } => {
-                    self.poll()?;
-                    if TRACING {
-                        self.hooks.line(self.line, id);
-                    }
-                    self.line = id;
-                }
+                Op::Line { id } => self.start_line::<TRACING>(id)?,
                 Op::Move { dst, src } => self.locals.set(dst, self.locals.read(src)?.clone()),
 
                 Op::Plus { dst, src } => match self.locals.peek(src).as_int() {
@@ -66,7 +96,7 @@ impl<H: Hooks> Vm<H> {
                     None => self.locals.set(dst, self.number(src)?.into()),
                 },
                 Op::Minus { dst, src } => self.locals.set(dst, self.number(src)?.negated().into()),
-                Op::Not { dst, src } => self.locals.set(dst, Value::from(!self.truth(src)?)),
+                Op::Not { dst, src } => self.locals.set(dst, Value::from(!truth!(src))),
                 Op::Add { dst, a, b } => arithmetic!(Add, dst, a, b, |(x, y)| Value::checked_int(x + y)),
                 Op::Subtract { dst, a, b } => arithmetic!(Subtract, dst, a, b, |(x, y)| Value::checked_int(x - y)),
                 Op::Multiply { dst, a, b } => {
@@ -80,10 +110,15 @@ impl<H: Hooks> Vm<H> {
                     (x | y < EXACT_MODULO && y > 0).then(|| Value::small_int((x % y) as i64))
                 }),
                 Op::Arithmetic { operator, dst, a, b } => self.arithmetic(operator, dst, a, b)?,
-                Op::Equals { negated, dst, a, b } => self.locals.set(dst, Value::from(self.equals(a, b)? != negated)),
-                Op::Less { negated, dst, a, b } => self.locals.set(dst, Value::from(self.less(a, b)? != negated)),
+                Op::Equals { negated, dst, a, b } => self.locals.set(dst, Value::from(equals!(a, b) != negated)),
+                Op::Less { negated, dst, a, b } => self.locals.set(dst, Value::from(less!(a, b) != negated)),
                 Op::Relation { operator, negated, dst, a, b } => {
-                    self.locals.set(dst, Value::from(self.relation(operator, a, b)? != negated));
+                    let holds = match operator {
+                        Operator::And => truth!(a) & truth!(b),
+                        Operator::Or => truth!(a) | truth!(b),
+                        _ => self.text_relation(operator, a, b)?,
+                    };
+                    self.locals.set(dst, Value::from(holds != negated));
                 }
                 Op::Matches { negated, dst, text, ref pattern } => {
                     let matches = pattern.matches(self.locals.read(text)?.text(&mut Digits::new()));
@@ -154,10 +189,13 @@ impl<H: Hooks> Vm<H> {
                 Op::NewEach { ref locals } => locals.iter().for_each(|&local| self.locals.hide(local)),
                 Op::Write { src } => self.write(src)?,
 
-                Op::Jump { to } => pc.jump(to),
-                Op::IfTrue { src, ref branch } => branch!(branch, self.truth(src)?),
-                Op::IfEquals { a, b, ref branch } => branch!(branch, self.equals(a, b)?),
-                Op::IfLess { a, b, ref branch } => branch!(branch, self.less(a, b)?),
+                Op::Jump { to } => {
+                    pc.jump(to);
+                    arrive!();
+                }
+                Op::IfTrue { src, ref branch } => branch!(branch, truth!(src)),
+                Op::IfEquals { a, b, ref branch } => branch!(branch, equals!(a, b)),
+                Op::IfLess { a, b, ref branch } => branch!(branch, less!(a, b)),
                 Op::IfTest { ref branch } => branch!(branch, self.test),
                 Op::Pass { id, body } => {
                     self.pass::<TRACING>(id)?;
@@ -171,20 +209,25 @@ impl<H: Hooks> Vm<H> {
                     }
                 }
                 Op::ForNext { ref counted, body } => {
-                    if self.step(counted)? {
+                    if quick_or!(self.step_integer(counted), self.step(counted)) {
                         self.pass::<TRACING>(counted.id)?;
                         pc.jump(body);
                     }
                 }
                 Op::Switch { selector, ref targets } => pc.jump(targets[self.locals.int(selector)? as usize]),
-                Op::Do { live, ref call } => pc = self.call::<TRACING>(call, Kind::Do, pc, live, NO_RESULT)?,
+                Op::Do { live, ref call } => {
+                    pc = self.call::<TRACING>(call, Kind::Do, pc, live, NO_RESULT)?;
+                    arrive!();
+                }
                 Op::Extrinsic { live, dst, ref call } => {
-                    pc = self.call::<TRACING>(call, Kind::Extrinsic, pc, live, dst)?
+                    pc = self.call::<TRACING>(call, Kind::Extrinsic, pc, live, dst)?;
+                    arrive!();
                 }
                 Op::Block { live, to } => {
                     self.check_depth()?;
                     self.push(Kind::Block, pc, live, NO_RESULT, self.locals.height());
                     pc.jump(to);
+                    arrive!();
                 }
                 Op::Quit => {
                     self.poll()?;
@@ -220,10 +263,20 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(always)]
-    fn decide<const TRACING: bool>(&mut self, branch: &Branch, condition: bool) {
-        self.test = std::hint::select_unpredictable(branch.sets_test, condition, self.test);
+    fn start_line<const TRACING: bool>(&mut self, id: LineId) -> Result<()> {
+        self.poll()?;
         if TRACING {
-            self.hooks.branch(branch.id, condition);
+            self.hooks.line(self.line, id);
+        }
+        self.line = id;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn decide<const TRACING: bool>(&mut self, id: BranchId, outcome: Outcome) {
+        self.test = self.test & outcome.keeps_test | outcome.raises_test;
+        if TRACING && let Some(condition) = outcome.condition {
+            self.hooks.branch(id, condition);
         }
     }
 

@@ -103,7 +103,13 @@ impl Locals {
         fn converted(locals: &Locals, slot: Slot) -> Result<i64> {
             locals.read(slot)?.to_int()
         }
-        self.peek(slot).as_int().map_or_else(|| converted(self, slot), Ok)
+        self.peek(slot).as_int().map_or_else(
+            || {
+                std::hint::cold_path();
+                converted(self, slot)
+            },
+            Ok,
+        )
     }
 
     pub fn optional_int(&self, slot: Option<Slot>) -> Result<Option<i64>> {

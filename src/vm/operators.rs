@@ -21,6 +21,11 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(always)]
+    pub(super) fn ints(&self, a: Slot, b: Slot) -> Option<(i64, i64)> {
+        self.locals.peek(a).as_ints(self.locals.peek(b))
+    }
+
+    #[inline(never)]
     pub(super) fn truth(&self, slot: Slot) -> Result<bool> {
         Ok(self.number(slot)?.mantissa != 0)
     }
@@ -41,42 +46,18 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn equals(&self, a: Slot, b: Slot) -> Result<bool> {
-        self.locals.peek(a).quick_equals(self.locals.peek(b)).map_or_else(|| self.texts_are_equal(a, b), Ok)
+        Ok(self.locals.read(a)?.equals(self.locals.read(b)?))
     }
 
     #[inline(never)]
-    fn texts_are_equal(&self, a: Slot, b: Slot) -> Result<bool> {
-        let (a, b) = (self.locals.read(a)?, self.locals.read(b)?);
-        // `x=""` ends most loops, and needs no digits.
-        Ok(if a.is_empty() || b.is_empty() { false } else { a.equals(b) })
-    }
-
-    #[inline(always)]
     pub(super) fn less(&self, a: Slot, b: Slot) -> Result<bool> {
-        match self.locals.peek(a).as_ints(self.locals.peek(b)) {
-            Some((a, b)) => Ok(a < b),
-            None => Ok(self.compare(a, b)? == Ordering::Less),
-        }
+        Ok(self.number(a)? < self.number(b)?)
     }
 
     #[inline(never)]
-    fn compare(&self, a: Slot, b: Slot) -> Result<Ordering> {
-        Ok(self.number(a)?.cmp(&self.number(b)?))
-    }
-
-    #[inline(always)]
-    pub(super) fn relation(&self, operator: Operator, a: Slot, b: Slot) -> Result<bool> {
-        match operator {
-            Operator::And => Ok(self.truth(a)? & self.truth(b)?),
-            Operator::Or => Ok(self.truth(a)? | self.truth(b)?),
-            _ => self.text_relation(operator, a, b),
-        }
-    }
-
-    #[inline(never)]
-    fn text_relation(&self, operator: Operator, a: Slot, b: Slot) -> Result<bool> {
+    pub(super) fn text_relation(&self, operator: Operator, a: Slot, b: Slot) -> Result<bool> {
         let (a, b) = (self.locals.read(a)?, self.locals.read(b)?);
         Ok(match operator {
             Operator::Contains => builtins::contains(a, b),
@@ -92,24 +73,32 @@ impl<H: Hooks> Vm<H> {
 
     #[inline(never)]
     pub(super) fn concat(&mut self, dst: Slot, a: Slot, b: Slot) -> Result<()> {
-        let joined = self.locals.read(a)?.concat(self.locals.read(b)?.text(&mut Digits::new()))?;
+        let (a, b) = (self.locals.read(a)?, self.locals.read(b)?);
+        let joined = match (a.as_bytes(), b.as_bytes()) {
+            (Some(_), Some(more)) => a.concat(more)?,
+            _ => {
+                let (a, b) = (a.to_string_form(), b.to_string_form());
+                a.concat_short(&b).map_or_else(|| a.concat(b.as_bytes().unwrap_or_default()), Ok)?
+            }
+        };
         self.locals.set(dst, joined);
         Ok(())
     }
 
+    /// Short parts are joined in registers for as long as they fit, and the rest in `scratch`.
     #[inline(never)]
     pub(super) fn join(&mut self, dst: Slot, parts: &[Slot]) -> Result<()> {
-        let (first, mut digits) = (self.locals.read(parts[0])?, Digits::new());
+        let mut joined = self.locals.read(parts[0])?.to_string_form();
         self.scratch.clear();
         for &part in &parts[1..] {
-            match self.locals.read(part)?.text(&mut digits) {
-                &[byte] => self.scratch.push(byte),
-                bytes => self.scratch.extend_from_slice(bytes),
+            let part = self.locals.read(part)?.to_string_form();
+            match joined.concat_short(&part).filter(|_| self.scratch.is_empty()) {
+                Some(longer) => joined = longer,
+                None => part.append_to(&mut self.scratch),
             }
             check_length(self.scratch.len())?;
         }
-        let joined = first.concat(&self.scratch)?;
-        self.locals.set(dst, joined);
+        self.locals.set(dst, if self.scratch.is_empty() { joined } else { joined.concat(&self.scratch)? });
         Ok(())
     }
 
@@ -129,28 +118,32 @@ impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn is_within_limit(&self, &Counted { variable, step, limit, .. }: &Counted) -> Result<bool> {
         let Some(limit) = limit else { return Ok(true) };
-        Ok(!if self.number(step)?.mantissa < 0 { self.less(variable, limit)? } else { self.less(limit, variable)? })
+        let (low, high) = if self.number(step)?.mantissa < 0 { (limit, variable) } else { (variable, limit) };
+        self.ints(low, high).map_or_else(|| Ok(!self.less(high, low)?), |(low, high)| Ok(low <= high))
+    }
+
+    /// `step`, if all is small integers.
+    #[inline(always)]
+    pub(super) fn step_integer(&mut self, counted: &Counted) -> Option<bool> {
+        let (value, step) = self.ints(counted.variable, counted.step)?;
+        let next = match counted.limit {
+            Some(limit) => {
+                let (next, limit) = (value + step, self.locals.peek(limit).as_int()?);
+                if if step < 0 { next < limit } else { next > limit } {
+                    return Some(false);
+                }
+                // It lies between two small integers.
+                Value::small_int(next)
+            }
+            None => Value::checked_int(value + step)?,
+        };
+        self.locals.set(counted.variable, next);
+        Some(true)
     }
 
     /// Steps a FOR's variable; false, leaving it as it is, if that would take it past the limit.
-    #[inline(always)]
-    pub(super) fn step(&mut self, counted: &Counted) -> Result<bool> {
-        let Some((value, step)) = self.locals.peek(counted.variable).as_ints(self.locals.peek(counted.step)) else {
-            return self.step_decimal(counted);
-        };
-        let next = value + step;
-        let next = match counted.limit.map(|limit| self.locals.peek(limit).as_int()) {
-            Some(Some(limit)) if (step >= 0 && next > limit) || (step < 0 && next < limit) => return Ok(false),
-            Some(None) => None,
-            _ => Value::checked_int(next),
-        };
-        let Some(next) = next else { return self.step_decimal(counted) };
-        self.locals.set(counted.variable, next);
-        Ok(true)
-    }
-
     #[inline(never)]
-    fn step_decimal(&mut self, &Counted { variable, step, limit, .. }: &Counted) -> Result<bool> {
+    pub(super) fn step(&mut self, &Counted { variable, step, limit, .. }: &Counted) -> Result<bool> {
         let step = self.number(step)?;
         let next = self.number(variable)?.plus(step)?;
         let past = if step.mantissa < 0 { Ordering::Less } else { Ordering::Greater };

@@ -35,6 +35,11 @@ impl Pc {
     }
 
     #[inline(always)]
+    pub fn peek<'code>(mut self) -> &'code Op {
+        self.fetch()
+    }
+
+    #[inline(always)]
     pub fn jump(&mut self, Jump(offset): Jump) {
         // SAFETY: the assembler checked the jump against the code that it was fetched from.
         self.0 = unsafe { self.0.offset(offset as isize) };
