@@ -2,6 +2,7 @@
 
 use std::os::fd::{AsFd, BorrowedFd};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use rustix::buffer::spare_capacity;
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -15,6 +16,8 @@ use crate::value::Value;
 const READ_SIZE: usize = 64 << 10;
 /// Large, since each flush may cost the store a sync.
 const WRITE_SIZE: usize = 256 << 10;
+/// How long a reader may take nothing, once a signal has ended a wait for it.
+const GRACE: Duration = Duration::from_millis(250);
 
 /// An open descriptor, which a file's input and output share.
 #[derive(Clone)]
@@ -136,6 +139,8 @@ pub struct Output {
     pub buffer: Vec<u8>,
     /// Why bytes were dropped, until the program has been told.
     failure: Option<Error>,
+    /// A signal ended the last wait for the reader, who must not now keep the process from ending.
+    was_interrupted: bool,
 }
 
 impl Output {
@@ -174,7 +179,15 @@ impl Output {
                 // Some bytes fit, so a signal makes this return even where it would restart a call.
                 wait::waiting(Wait::Write, write)
             } else {
-                outcome = await_room(port, &mut replies);
+                let deadline = self.was_interrupted.then(|| Instant::now() + GRACE);
+                match await_room(port, &mut replies, deadline) {
+                    Ok(true) => {}
+                    Ok(false) => {
+                        self.buffer.clear();
+                        return Ok(());
+                    }
+                    Err(error) => outcome = Err(error),
+                }
                 continue;
             };
             match written {
@@ -187,17 +200,19 @@ impl Output {
             }
         }
         self.buffer.drain(..sent);
+        self.was_interrupted = outcome.is_err();
         outcome
     }
 }
 
-/// Waits until `port` takes bytes or `replies` has given some. It is left alone once it has ended.
-fn await_room(port: &Port, replies: &mut Option<&mut Input>) -> Result<()> {
+/// Waits until `port` takes bytes or `replies` has given some; false at the deadline. `replies` is left alone
+/// once it has ended.
+fn await_room(port: &Port, replies: &mut Option<&mut Input>, deadline: Deadline) -> Result<bool> {
     let mut events = vec![PollFd::new(port, PollFlags::OUT)];
     events.extend(replies.iter().flat_map(|input| &input.port).map(|port| PollFd::new(port, PollFlags::IN)));
-    wait::poll(Wait::Write, None, &mut events)?;
+    let is_ready = wait::poll(Wait::Write, deadline, &mut events)?;
     if events.get(1).is_some_and(|event| !event.revents().is_empty()) {
         replies.take_if(|input| !matches!(input.read(), Ok(1..) | Err(Errno::INTR | Errno::AGAIN)));
     }
-    Ok(())
+    Ok(is_ready)
 }

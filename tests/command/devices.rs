@@ -67,6 +67,16 @@ fn a_signal_ends_a_read_and_open_files_are_completed() {
 }
 
 #[test]
+fn a_signal_ends_a_run_whose_reader_has_stalled() {
+    let sandbox = Sandbox::new();
+    let (mut child, mut output) = start(&sandbox, r#"open "log" use "log" write "open" use 0 for  write 1,!,?500000"#);
+    assert_eq!(next_line(&mut output), "1");
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(143));
+    assert_eq!(fs::read(sandbox.path("log")).unwrap(), b"open\n");
+}
+
+#[test]
 fn a_closed_pipe_ends_the_run_quietly_whatever_the_trap() {
     let sandbox = Sandbox::new();
     let (child, mut output) = start(&sandbox, r#"set $etrap="set $ecode=""""" for i=1:1 xecute "write i,!""#);
