@@ -21,6 +21,7 @@ mod reports;
 mod sampler;
 mod store;
 mod terminal;
+mod workloads;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.
 pub struct Sandbox(tempfile::TempDir);

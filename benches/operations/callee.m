@@ -1,0 +1,3 @@
+callee ; What table.txt calls in another routine.
+nothing quit
+same(a) quit a
