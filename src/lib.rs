@@ -1,18 +1,40 @@
 //! mvm runs M (MUMPS) programs and profiles them.
+//!
+//! [`run`] runs a program as the `mvm run` command does, and gives back its [`Profile`]. [`report`] turns a profile
+//! into text, a page or an export.
+//!
+//! ```
+//! use mvm::{Options, Start};
+//!
+//! let store = tempfile::tempdir()?;
+//! let options = Options { db: store.path().into(), trace: Some("^PROF".into()), ..Options::default() };
+//! let outcome = mvm::run(Start::Code(b"for i=1:1:3 set x=i".to_vec()), &options)?;
+//!
+//! let (_, profile) = &outcome.profiles[0];
+//! assert_eq!(profile.lines.values().map(|line| line.passes()).sum::<u64>(), 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-pub mod builtins;
+mod builtins;
+#[doc(hidden)]
 pub mod cli;
-pub mod compile;
-pub mod device;
+mod compile;
+mod device;
 pub mod error;
-pub mod marks;
-pub mod os;
+mod marks;
+mod os;
 pub mod profile;
 pub mod report;
-pub mod sample;
-pub mod session;
-pub mod store;
-pub mod syntax;
-pub mod trace;
-pub mod value;
-pub mod vm;
+mod sample;
+mod session;
+mod store;
+mod syntax;
+mod trace;
+mod value;
+mod vm;
+
+pub use profile::Profile;
+pub use sample::CountingAllocator;
+pub use session::{Ending, Failure, Options, Outcome, Start, run};
+pub use store::Key;
+pub use value::Value;

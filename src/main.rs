@@ -1,7 +1,7 @@
 //! The `mvm` command.
 
 #[global_allocator]
-static ALLOCATOR: mvm::sample::CountingAllocator = mvm::sample::CountingAllocator;
+static ALLOCATOR: mvm::CountingAllocator = mvm::CountingAllocator;
 
 fn main() -> std::process::ExitCode {
     mvm::cli::main()

@@ -36,7 +36,7 @@ fn collect_globals<'a>(expr: &Expr<'a>, globals: &mut Vec<&'a Variable<'a>>) {
     }
 }
 
-fn globals_in<'a>(expr: &Expr<'a>) -> Vec<&'a Variable<'a>> {
+pub(super) fn globals_in<'a>(expr: &Expr<'a>) -> Vec<&'a Variable<'a>> {
     let mut globals = Vec::new();
     collect_globals(expr, &mut globals);
     globals

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::assembler::Compiler;
-use super::condition::{Branch, deciding_value, eager_operations};
+use super::condition::{Branch, deciding_value, eager_operations, globals_in};
 use super::op::{Op, Place, Root, Slot, System, UNCOUNTED};
 use super::{TextKind, descend};
 use crate::builtins::{self, pattern::Pattern};
@@ -153,7 +153,9 @@ impl Compiler<'_> {
             }
             (_, Expr::Extrinsic(call)) => {
                 let live = self.live();
-                let call = self.call(call, false);
+                let mut call = self.call(call, false);
+                // `$$name` is `$$name()`, and so needs a formal list.
+                call.actuals.get_or_insert_default();
                 self.emit(Op::Extrinsic { live, dst, call });
             }
             (_, Expr::Invalid(error)) => self.invalid(error),
@@ -308,10 +310,33 @@ impl Compiler<'_> {
                 let depth = self.optional(second, false);
                 self.system(System::Name { dst, place, depth });
             }
-            _ => {
-                let direction = self.optional(second, false);
-                self.system(System::Order { dst, place, direction });
-            }
+            _ => match second {
+                Some(direction) => self.order_towards(place, direction, dst),
+                None => self.system(System::Next { dst, place }),
+            },
         }
+    }
+
+    /// `$ORDER` with a direction that is computed. The reference comes first, so if the direction may move the naked
+    /// indicator, both neighbours are found before it is known.
+    fn order_towards(&mut self, place: Place, direction: &Expr, dst: Slot) {
+        let order = |forward, dst| Op::Order { forward, dst, place: place.clone() };
+        let [next, previous] = [true, false].map(|forward| {
+            if !has_effects(direction) && globals_in(direction).is_empty() {
+                return order(forward, dst);
+            }
+            Op::Move { dst, src: self.hold(|compiler, found| compiler.emit(order(forward, found))) }
+        });
+        let (backward, end) = (self.label(), self.label());
+        let is_forward = self.hold(|compiler, dst| {
+            let direction = compiler.operand(direction);
+            compiler.system(System::IsForward { dst, direction });
+        });
+        self.emit(Op::IfTrue { src: is_forward, branch: Branch::new(false, backward, UNCOUNTED).into() });
+        self.emit(next);
+        self.emit(Op::Jump { to: end });
+        self.place_label(backward);
+        self.emit(previous);
+        self.place_label(end);
     }
 }

@@ -260,8 +260,9 @@ pub enum System {
 
     /// `$NAME(place,depth)`, which leaves the naked indicator alone.
     Name { dst: Slot, place: Place, depth: Option<Slot> },
-    /// `$ORDER` with a direction that is computed, and without one, `$NEXT`.
-    Order { dst: Slot, place: Place, direction: Option<Slot> },
+    /// Whether a direction of `$ORDER` is 1 and not -1.
+    IsForward { dst: Slot, direction: Slot },
+    Next { dst: Slot, place: Place },
     Text { dst: Slot, entry: Entry },
     /// `$STACK()` and `$VIEW()`, which look at the VM.
     Function { dst: Slot, function: Function, arguments: Box<[Slot]> },

@@ -137,14 +137,14 @@ fn has_code(line: &Line) -> bool {
     !line.commands.is_empty() || formals(line).is_some()
 }
 
-/// As in GT.M, a line more than one level deeper than the one above it is an empty line at that one's level.
+/// As in GT.M, a line deeper than the one above it allows is an empty line at that one's level.
 fn empty_lines_too_deep(lines: &mut [Line]) {
-    let mut above = 0;
+    let (mut above, mut deepest) = (0, 0);
     for line in lines {
-        if line.level > above + 1 {
+        if line.level > deepest {
             (line.level, line.commands) = (above, &[]);
         }
-        above = line.level;
+        (above, deepest) = (line.level, line.level + usize::from(line.opens_block()));
     }
 }
 

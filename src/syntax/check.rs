@@ -86,8 +86,7 @@ impl Blocks {
         if line.level > self.deepest {
             return false;
         }
-        let opens = line.commands.iter().any(|command| matches!(command.action, Action::Do([])));
-        self.deepest = line.level + usize::from(opens);
+        self.deepest = line.level + usize::from(line.opens_block());
         self.reason = match line.commands.last().map(|command| command.action) {
             None => Some("a blank or comment line with fewer dots ends a block"),
             // The DO may be in what does not parse, which has a finding already.

@@ -24,6 +24,13 @@ pub struct Line<'a> {
     pub commands: &'a [Command<'a>],
 }
 
+impl Line<'_> {
+    /// Whether it has an argumentless DO, without which the next line cannot be deeper.
+    pub fn opens_block(&self) -> bool {
+        self.commands.iter().any(|command| matches!(command.action, Action::Do([])))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Label<'a> {
     pub name: &'a str,

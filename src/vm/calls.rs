@@ -183,6 +183,8 @@ impl<H: Hooks> Vm<H> {
         let depth = self.level_depth();
         let kind = self.frames[depth - 1].kind;
         if value.is_some() && kind != Kind::Extrinsic {
+            // GT.M has undone the level's NEWs by now, so a $ETRAP that it hid is the one that runs.
+            self.locals.unhide(self.frames[depth - 1].height as usize);
             return Err(Error::new(Code::NOTEXTRINSIC, "QUIT has a value, but this level was not called by $$"));
         }
         if kind == Kind::Shell {

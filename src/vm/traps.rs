@@ -83,9 +83,6 @@ impl<H: Hooks> Vm<H> {
     fn record(&mut self, error: Error) {
         let code = error.code();
         let added = self.errors.assigned.take().unwrap_or_else(|| format!(",{},", code.ecode()).into_bytes());
-        if code == Code::SETECODE {
-            self.errors.codes.clear();
-        }
         self.remember_levels(&added);
         append_codes(&mut self.errors.codes, &added);
         let place = self.program.position(self.line);
@@ -96,15 +93,13 @@ impl<H: Hooks> Vm<H> {
 
     /// The text of a trap has failed, which ends the level that it ran for.
     fn trap_failed(&mut self, kind: Kind, cause: Code) {
-        if cause != Code::SETECODE {
-            let (code, trap) = match kind {
-                Kind::ETrap => (Code::ERRWETRAP, "$ETRAP"),
-                Kind::ZTrap => (Code::ERRWZTRAP, "$ZTRAP"),
-                _ => (Code::ERRWEXC, "a device's EXCEPTION"),
-            };
-            let text = self.errors.latest.as_ref().map_or("", |(error, _)| error.text());
-            self.record(Error::new(code, format!("the code in {trap} failed,{cause}, {text}")));
-        }
+        let (code, trap) = match kind {
+            Kind::ETrap => (Code::ERRWETRAP, "$ETRAP"),
+            Kind::ZTrap => (Code::ERRWZTRAP, "$ZTRAP"),
+            _ => (Code::ERRWEXC, "a device's EXCEPTION"),
+        };
+        let text = self.errors.latest.as_ref().map_or("", |(error, _)| error.text());
+        self.record(Error::new(code, format!("the code in {trap} failed,{cause}, {text}")));
         self.pop_current_level();
     }
 

@@ -216,9 +216,9 @@ impl<H: Hooks> Vm<H> {
         Ok(Value::from_bytes(name.unwrap_or_default()))
     }
 
-    pub(super) fn order_towards(&mut self, dst: Slot, place: &Place, direction: Slot) -> Result<()> {
+    pub(super) fn is_forward(&self, direction: Slot) -> Result<bool> {
         match self.number(direction)? {
-            Number { mantissa: sign @ (1 | -1), exponent: 0 } => self.order(dst, place, sign > 0),
+            Number { mantissa: sign @ (1 | -1), exponent: 0 } => Ok(sign > 0),
             other => {
                 Err(Error::new(Code::ORDER2, format!("$ORDER's direction is {}, not 1 or -1", Value::from(other))))
             }

@@ -10,3 +10,67 @@ fn an_untrapped_error_shows_its_code_place_source_and_callers() {
     assert_eq!(ran.status, 1);
     snapshot!(ran.stderr);
 }
+
+/// The status and standard error of each call, with the sandbox's path taken out.
+fn messages(sandbox: &Sandbox, calls: &[&[&str]]) -> String {
+    let folder = sandbox.path("").canonicalize().unwrap().display().to_string();
+    let message = |arguments: &&[&str]| {
+        let ran = sandbox.mvm(arguments);
+        format!("$ mvm {}\n{}[status {}]\n\n", arguments.join(" "), ran.stderr.replace(&folder, "."), ran.status)
+    };
+    calls.iter().map(message).collect()
+}
+
+#[test]
+fn what_cannot_begin_says_why() {
+    let sandbox = Sandbox::new();
+    sandbox.routine("hello", &[" write \"hello\",!"]).write("wide.m", b"\xff\xfe \0w\0 \x001\0\n\0");
+    snapshot!(messages(
+        &sandbox,
+        &[
+            &["run", "missing.m"],
+            &["run", "^missing"],
+            &["run", "nowhere^hello"],
+            &["run", "wide.m"],
+            &["run", "--trace", "PROF", "hello.m"],
+            &["run", "--trace", "^PROF()", "hello.m"],
+            &["run", "--trace", "^PROF(x)", "hello.m"],
+            &["run", "--trace", "^PROF(\"\")", "hello.m"],
+        ]
+    ));
+    assert!(!sandbox.path(".mvm").exists());
+}
+
+#[test]
+fn errors_in_a_line_say_what_and_where() {
+    let lines = [
+        "set x=(1+",
+        "set ^a(1)=1 write ^(\"b\")",
+        "xecute \"write 1/0\"",
+        "do ^missing",
+        "set x=$zu(5)",
+        "write ^|\"other\"|a",
+        "write $&library.call()",
+        "open \"s\"::1:\"SOCKET\"",
+        "set $ecode=\",Uno such account,\"",
+    ];
+    let calls = lines.map(|line| ["run", "-x", line]);
+    snapshot!(messages(&Sandbox::new(), &calls.each_ref().map(|call| &call[..])));
+}
+
+#[test]
+fn a_deep_stack_is_shown_by_its_ends() {
+    let sandbox = Sandbox::new();
+    snapshot!(messages(sandbox.routine("deep", &["deep do down", "down do down"]), &[&["run", "deep.m"]]));
+}
+
+#[test]
+fn check_lists_bad_lines_by_file_line_and_column() {
+    let sandbox = Sandbox::new();
+    sandbox.routine("good", &["good quit"]).routine("bad", &["bad set x=", " quit", "", " . write 1", " bogus"]);
+    assert_eq!(sandbox.mvm(&["check", "good.m"]).status, 0);
+    assert_eq!(sandbox.mvm(&["check", "missing.m"]).status, 2);
+    let ran = sandbox.mvm(&["check", "bad.m"]);
+    assert_eq!(ran.status, 1);
+    snapshot!(ran.stdout + &ran.stderr);
+}

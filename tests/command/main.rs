@@ -17,11 +17,15 @@ mod cases;
 mod devices;
 mod errors;
 mod html;
+mod limits;
+mod readme;
 mod reports;
 mod sampler;
+mod sources;
 mod store;
 mod terminal;
 mod workloads;
+mod tracing;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.
 pub struct Sandbox(tempfile::TempDir);

@@ -62,8 +62,10 @@ impl<H: Hooks> Vm<H> {
             }
 
             System::Name { dst, ref place, depth } => self.name(dst, place, depth),
-            System::Order { dst, ref place, direction: Some(direction) } => self.order_towards(dst, place, direction),
-            System::Order { dst, ref place, direction: None } => self.next(dst, place),
+            System::IsForward { dst, direction } => {
+                self.is_forward(direction).map(|is| self.locals.set(dst, is.into()))
+            }
+            System::Next { dst, ref place } => self.next(dst, place),
             System::Text { dst, ref entry } => self.text(entry).map(|text| self.locals.set(dst, text)),
             System::Function { dst, function, ref arguments } => {
                 let arguments = self.locals.values(arguments)?;

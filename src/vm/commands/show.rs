@@ -88,7 +88,15 @@ impl<H: Hooks> Vm<H> {
         Ok(subscripts.len() == filters.len())
     }
 
-    pub(super) fn zwrite_nodes(&mut self, place: &Place, mut filters: &[Filter]) -> Result<()> {
+    /// As in GT.M, the naked indicator does not move.
+    pub(super) fn zwrite_nodes(&mut self, place: &Place, filters: &[Filter]) -> Result<()> {
+        let naked = self.key.clone();
+        let written = self.write_nodes(place, filters);
+        self.key = naked;
+        written
+    }
+
+    fn write_nodes(&mut self, place: &Place, mut filters: &[Filter]) -> Result<()> {
         let located = self.locate(place, Access::Read)?;
         let exists = match located {
             Located::Local(local) => !self.locals.node(local).is_empty(),

@@ -113,6 +113,8 @@ impl<H: Hooks> Vm<H> {
         }
         self.store.trollback(if wanted < 0 { open + wanted } else { wanted } as usize)?;
         self.follow_store("rolled back");
+        // As in GT.M, a rollback leaves no naked indicator.
+        self.key = Key::default();
         Ok(())
     }
 
