@@ -102,7 +102,7 @@ impl Compiler<'_> {
             Base::Global(name) => Root::Global(self.constant(name)),
             Base::Naked => Root::Naked,
             Base::Indirect(atom) => Root::Resolved(self.indirect(TextKind::Variable, atom)),
-            Base::Extended(_, name) => {
+            Base::Extended(name) => {
                 self.system(System::Fail(Error::unsupported(format!("extended references, such as ^|...|{name}"))));
                 Root::Naked
             }

@@ -12,7 +12,7 @@ mod routine;
 mod system;
 mod text;
 
-pub use routine::{LineInfo, Numbering, Routine};
+pub use routine::{Numbering, Routine};
 pub use text::{Text, TextKind};
 
 use crate::value::Value;

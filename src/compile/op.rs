@@ -297,7 +297,8 @@ pub enum System {
     ZMessage(Box<[Slot]>),
     ZPrint { first: Entry, last: Option<Entry> },
     ZShow { codes: Slot, target: Option<Place> },
-    ZSystem(Option<Slot>),
+    /// ZSYSTEM.
+    Shell(Option<Slot>),
     ZWriteNodes { place: Place, filters: Box<[Filter]> },
     /// The locals whose names match a pattern, or all of them.
     ZWriteLocals { pattern: Option<Slot> },

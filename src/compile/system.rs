@@ -24,7 +24,7 @@ impl Compiler<'_> {
             Action::ZLink([]) => System::ZLink(None),
             Action::ZPrint([]) => System::ZPrint { first: Entry::default(), last: None },
             Action::ZShow([]) => System::ZShow { codes: self.constant("S"), target: None },
-            Action::ZSystem([]) => System::ZSystem(None),
+            Action::ZSystem([]) => System::Shell(None),
             Action::ZWrite([]) => System::ZWriteLocals { pattern: None },
             _ => return self.system_arguments(action),
         };
@@ -99,7 +99,7 @@ impl Compiler<'_> {
                 codes: c.operand_kept(&argument.codes, true),
                 target: argument.target.map(|target| c.place(&target, false)),
             }),
-            Action::ZSystem(arguments) => each!(ZSystem, arguments, |c, line| System::ZSystem(Some(c.operand(line)))),
+            Action::ZSystem(arguments) => each!(ZSystem, arguments, |c, line| System::Shell(Some(c.operand(line)))),
             Action::ZWrite(arguments) => each!(ZWrite, arguments, |c, argument| c.zwrite(argument)),
             _ => unreachable!("`commands` and `action` compile the rest"),
         }

@@ -12,6 +12,8 @@ extern "C" fn handle(signal: i32) {
     attention::raise(match signal {
         libc::SIGINT => Reason::Interrupt,
         libc::SIGTSTP => Reason::Suspend,
+        // Caught only so that the write fails with an error, and the process lives to report it.
+        libc::SIGXFSZ => return,
         _ => {
             TERMINATING.store(signal, Relaxed);
             Reason::Terminate
@@ -19,9 +21,9 @@ extern "C" fn handle(signal: i32) {
     });
 }
 
-/// Takes over SIGINT, SIGTERM, SIGHUP and SIGTSTP, except any that the process was told to ignore, as by `nohup`.
+/// Takes over those signals, except any that the process was told to ignore, as by `nohup`.
 pub fn catch() {
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGTSTP] {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGTSTP, libc::SIGXFSZ] {
         // SAFETY: a zeroed `sigaction` is valid, and the handler touches only atomics. SA_RESTART leaves other system
         // calls undisturbed; `poll` and futex waits with a timeout are interrupted all the same.
         unsafe {

@@ -16,16 +16,11 @@ use crate::value::{MAX_STRING, Value, check_length, zwr};
 const LONGEST_LINE: usize = 16 * MAX_STRING;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-/// Shows `visit` each node of the file, in the file's order. An error names the file and the line.
-pub fn read(path: &Path, visit: impl FnMut(&Key, Value) -> Result<()>) -> Result<()> {
-    read_from(open(path)?, path, visit)
-}
-
 pub fn open(path: &Path) -> Result<File> {
     File::open(path).map_err(|cause| Error::system(format_args!("cannot open {}", path.display()), cause))
 }
 
-/// As `read`, from a source that `path` only names.
+/// Shows `visit` each node of an extract. `path` only names the source in errors.
 pub fn read_from(source: impl Read, path: &Path, mut visit: impl FnMut(&Key, Value) -> Result<()>) -> Result<()> {
     let mut lines = Lines { source: BufReader::with_capacity(1 << 16, source), path, line: Vec::new(), number: 0 };
     let (mut key, mut subscripts, mut is_go_format) = (Key::default(), Vec::new(), None);

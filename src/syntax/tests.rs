@@ -36,7 +36,7 @@ fn show(expr: &Expr) -> String {
                 Base::Global(name) => format!("^{name}"),
                 Base::Naked => "^".to_owned(),
                 Base::Indirect(atom) => name(Some(Name::Indirect(atom))),
-                Base::Extended(environment, name) => format!("^|{}|{name}", list(environment)),
+                Base::Extended(name) => format!("^||{name}"),
             };
             if subscripts.is_empty() { base } else { format!("{base}({})", list(subscripts)) }
         }
@@ -81,7 +81,7 @@ fn expressions_group_as_in_m() {
         ("$$@f^@(r)(1,.a,)+1", "[$$@{f}+^@{r} with Some(3) Add 1]"),
         ("@$$01^r()", "@{$$01+^r with Some(0)}"),
         ("$t(@a+$$f^r^@b)", "$Text(@{a}+$$f+^r with None^@{b})"),
-        (r#"^|a]b|g(1)[^["u",v]h"#, "[^|[a Follows b]|g(1) Contains ^|<u>,v|h]"),
+        (r#"^|a]b|g(1)[^["u",v]h"#, "[^||g(1) Contains ^||h]"),
         ("$zparse(a,,b)", "$ZParse(a,<>,b)"),
         ("$zp(^(1))_$zpi(a,b)_$zincr(a)", "[$ZPrevious(^(1)) Concat $Piece(a,b) Concat $Increment(a)]"),
         ("$s_$st_$zs_$zt_$s(1:2)", "[$Storage Concat $Stack Concat $ZStatus Concat $ZTrap Concat $Select of 1]"),

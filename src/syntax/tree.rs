@@ -215,7 +215,7 @@ pub enum Base<'a> {
     /// `@atom`, or with subscripts `@atom@(...)`.
     Indirect(&'a Expr<'a>),
     /// `^|environment|name` or `^[environment]name`.
-    Extended(&'a [Expr<'a>], &'a str),
+    Extended(&'a str),
 }
 
 /// A label, routine or local name, or `@atom` in its place.

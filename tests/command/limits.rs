@@ -94,10 +94,7 @@ fn nested_pattern_repeats_take_no_exponential_time() {
 fn the_cache_of_texts_is_emptied_without_disturbing_those_that_run() {
     let inner = r#""set s=s+"_i_"+$length("""_$justify(i,900)_""")""#;
     gives(
-        &[
-            &format!(" set s=0,outer=\"for i=1:1:8000 do inner\" xecute outer write s quit"),
-            &format!("inner xecute {inner}"),
-        ],
+        &[" set s=0,outer=\"for i=1:1:8000 do inner\" xecute outer write s quit", &format!("inner xecute {inner}")],
         "39204000",
     );
 }

@@ -24,8 +24,8 @@ mod sampler;
 mod sources;
 mod store;
 mod terminal;
-mod workloads;
 mod tracing;
+mod workloads;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.
 pub struct Sandbox(tempfile::TempDir);

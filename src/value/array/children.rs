@@ -69,11 +69,6 @@ impl Children {
     }
 
     #[inline(always)]
-    pub fn get_mut(&mut self, key: &Value) -> Option<&mut Node> {
-        self.node_mut(self.position(key)?)
-    }
-
-    #[inline(always)]
     fn node_mut(&mut self, position: Position) -> Option<&mut Node> {
         match position {
             Position::Dense(slot) => self.dense.get_mut(slot),

@@ -22,7 +22,6 @@ mod tree;
 use children::Children;
 
 use super::Value;
-use crate::error::Result;
 
 /// Directions, as constant parameters, so that each gets its own code.
 const FORWARD: bool = true;
@@ -90,11 +89,6 @@ impl Node {
         self.children.as_ref()?.get(key)
     }
 
-    #[inline]
-    pub fn child_mut(&mut self, key: &Value) -> Option<&mut Node> {
-        self.children.as_mut()?.get_mut(key)
-    }
-
     /// The caller gives a new child a value or children at once.
     #[inline]
     pub fn child_or_insert(&mut self, key: &Value) -> &mut Node {
@@ -116,11 +110,6 @@ impl Node {
     #[inline]
     pub fn find<'k>(&self, mut path: impl Iterator<Item = &'k Value>) -> Option<&Node> {
         path.try_fold(self, Node::child)
-    }
-
-    #[inline]
-    pub fn find_mut<'k>(&mut self, mut path: impl Iterator<Item = &'k Value>) -> Option<&mut Node> {
-        path.try_fold(self, Node::child_mut)
     }
 
     /// The caller gives a new node a value or children at once.
@@ -198,22 +187,5 @@ impl Node {
     pub fn children(&self) -> impl Iterator<Item = (Value, &Node)> {
         let mut children = self.children.as_deref().map(Children::iter);
         std::iter::from_fn(move || children.as_mut()?.next())
-    }
-
-    /// Visits this node's value and all beneath it, depth first, each with its subscripts added to `path`.
-    pub fn try_for_each_value(
-        &self,
-        path: &mut Vec<Value>,
-        visit: &mut impl FnMut(&[Value], &Value) -> Result<()>,
-    ) -> Result<()> {
-        if self.value.is_defined() {
-            visit(path, &self.value)?;
-        }
-        self.children().try_for_each(|(key, child)| {
-            path.push(key);
-            let visited = child.try_for_each_value(path, visit);
-            path.pop();
-            visited
-        })
     }
 }

@@ -29,13 +29,11 @@ fn collated(path: &[Value]) -> Vec<Collated> {
 }
 
 fn contents(node: &Node) -> Vec<(Vec<Collated>, Value)> {
-    let mut all = Vec::new();
-    let mut visit = |path: &[Value], value: &Value| {
-        all.push((collated(path), value.clone()));
-        Ok(())
-    };
-    node.try_for_each_value(&mut Vec::new(), &mut visit).unwrap();
-    all
+    let own = node.value.is_defined().then(|| (Vec::new(), node.value.clone()));
+    let beneath = node.children().flat_map(|(key, child)| {
+        contents(child).into_iter().map(move |(path, value)| ([vec![Collated(key.clone())], path].concat(), value))
+    });
+    own.into_iter().chain(beneath).collect()
 }
 
 /// An array and its model, which are changed together.
@@ -85,7 +83,7 @@ impl Pair {
         let next = self.model.range::<Vec<_>, _>((Excluded(&key), Unbounded)).next().map(|(path, _)| path);
         let data = u8::from(value.is_some()) + 10 * u8::from(next.is_some_and(|next| next.starts_with(&key)));
         let expected_data = Some(data).filter(|&data| data > 0);
-        assert_eq!(self.node.find_mut(path.iter()).map(|node| node.data()), expected_data, "{path:?}");
+        assert_eq!(self.node.find(path.iter()).map(|node| node.data()), expected_data, "{path:?}");
         let found = self.node.find(path.iter());
         assert_eq!(found.map(|node| &node.value).filter(|value| value.is_defined()), value, "{path:?}");
         assert_eq!(self.node.query(path.iter()).map(|path| collated(&path)).as_ref(), next, "{path:?}");

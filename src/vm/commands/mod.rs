@@ -102,7 +102,7 @@ impl<H: Hooks> Vm<H> {
             System::ZMessage(ref parts) => self.zmessage(parts[0]),
             System::ZPrint { ref first, ref last } => self.zprint(first, last.as_ref()),
             System::ZShow { codes, ref target } => self.zshow(codes, target.as_ref()),
-            System::ZSystem(command) => {
+            System::Shell(command) => {
                 let command = command.map_or(Ok(Vec::new()), |command| self.locals.read(command).map(Value::to_vec))?;
                 let status = self.devices.run_shell(&command, &mut || self.store.pause())?;
                 self.settings.set(Special::ZSystem, status);

@@ -111,6 +111,9 @@ impl<H: Hooks> Vm<H> {
         if wanted.unsigned_abs() > open as u64 {
             return Err(Error::new(Code::TROLLBK2DEEP, format!("cannot TROLLBACK {wanted} when $TLEVEL is {open}")));
         }
+        if wanted == open {
+            return Err(Error::new(Code::INVROLLBKLVL, format!("TROLLBACK {wanted} names the level that is open")));
+        }
         self.store.trollback(if wanted < 0 { open + wanted } else { wanted } as usize)?;
         self.follow_store("rolled back");
         // As in GT.M, a rollback leaves no naked indicator.
