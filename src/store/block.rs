@@ -12,6 +12,7 @@
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::io::{self, Write};
+use std::mem;
 use std::ops::Range;
 
 use super::bytes::{common_length, compare, head, starts_with};
@@ -227,6 +228,7 @@ impl Block {
     pub fn remove(&mut self, nodes: Range<usize>) {
         self.resize_part(self.offset(nodes.start)..self.offset(nodes.end), 0, nodes.end);
         self.slots.drain(nodes);
+        self.records.shrink_to(CAPACITY);
     }
 
     /// Makes `part` of the records `length` long, moving the records from `following` on, and gives it to be filled.
@@ -275,14 +277,16 @@ impl Block {
         Block { prefix: prefix.to_vec(), slots, records, ..Block::default() }
     }
 
-    /// Takes the nodes of `other`, and keeps its own range.
-    fn fill_from(&mut self, other: Block) {
-        (self.prefix, self.slots, self.records) = (other.prefix, other.slots, other.records);
+    /// Each block keeps its own range.
+    fn swap_nodes(&mut self, other: &mut Block) {
+        mem::swap(&mut self.prefix, &mut other.prefix);
+        mem::swap(&mut self.slots, &mut other.slots);
+        mem::swap(&mut self.records, &mut other.records);
     }
 
     #[cold]
     fn set_prefix_length(&mut self, length: usize) {
-        self.fill_from(Block::gather(&self.prefix[..length], &[(self, 0..self.len())]));
+        self.swap_nodes(&mut Block::gather(&self.prefix[..length], &[(self, 0..self.len())]));
     }
 
     /// A block of some of the nodes, with the longest prefix that they allow.
@@ -312,9 +316,15 @@ impl Block {
             }
         };
         let boundary: Box<[u8]> = above[..=common_length(&below, &above)].into();
-        let mut left = self.excerpt(0..cut);
-        self.fill_from(self.excerpt(cut..count));
-        (left.lower, left.upper) = (std::mem::replace(&mut self.lower, boundary.clone()), boundary);
+        let mut left = Block::default();
+        // A block of one node may be very large, so it is moved and never copied.
+        if (cut, count) == (1, 1) {
+            left.swap_nodes(self);
+        } else if cut > 0 {
+            left = self.excerpt(0..cut);
+            self.swap_nodes(&mut self.excerpt(cut..count));
+        }
+        (left.lower, left.upper) = (mem::replace(&mut self.lower, boundary.clone()), boundary);
         (left.run, self.run.0) = (self.run, self.run.0.saturating_sub(cut));
         left
     }
@@ -329,7 +339,7 @@ impl Block {
     pub fn absorb(&mut self, previous: &Block) {
         if previous.len() > 0 {
             let prefix = &self.prefix[..common_length(&previous.prefix, &self.prefix)];
-            self.fill_from(Block::gather(prefix, &[(previous, 0..previous.len()), (self, 0..self.len())]));
+            self.swap_nodes(&mut Block::gather(prefix, &[(previous, 0..previous.len()), (self, 0..self.len())]));
         }
         self.lower.clone_from(&previous.lower);
     }

@@ -1,5 +1,6 @@
 //! M's operations on global nodes. Each is a question to the tree or a change to it, noted if a transaction is open.
 
+use super::block::CAPACITY;
 use super::journal::Change;
 use super::question::Question;
 use super::{Key, Store, collation, datum};
@@ -59,7 +60,8 @@ impl Store {
         let mut room = std::mem::take(&mut self.room);
         let changed = self.change(Change::Set, key.bytes(), datum::encode(value, &mut room));
         self.room = room;
-        changed
+        changed?;
+        if value.as_bytes().is_some_and(|text| text.len() > CAPACITY) { self.end_turn_if_heavy() } else { Ok(()) }
     }
 
     /// Removes the node and all beneath it.

@@ -133,6 +133,7 @@ impl Store {
         }
         self.journal.clear();
         self.release_unused_locks();
+        self.end_turn_if_heavy()?;
         self.end_turn_if_overdue()
     }
 }

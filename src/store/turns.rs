@@ -35,6 +35,8 @@ pub struct Turns {
     pub has_finished_work: bool,
     /// The turn is over, and ends as soon as no transaction or lock is in the way.
     is_overdue: bool,
+    /// The turn must not end before `all_or_nothing` does.
+    is_indivisible: bool,
     /// The last turn ended because another process was waiting.
     pub was_cut_short: bool,
     /// A lock was taken whose last owner had yet to commit.
@@ -72,14 +74,9 @@ impl Store {
 
     /// To be called on `Reason::Store`.
     pub fn attend(&mut self) -> Result<()> {
-        let (Some(began), Some(shared), Some(disk)) = (self.turns.began, &self.shared, &self.tree.disk) else {
-            return Ok(());
-        };
-        let turn = match shared.has_company() {
-            _ if disk.written().oversize > MOST_OVERSIZE => Duration::ZERO,
-            true => (self.turns.last_commit * TURN_PER_COMMIT).clamp(SHORTEST_TURN, LONGEST_TURN),
-            false => LONGEST_TURN,
-        };
+        let (Some(began), Some(shared)) = (self.turns.began, &self.shared) else { return Ok(()) };
+        let in_company = (self.turns.last_commit * TURN_PER_COMMIT).clamp(SHORTEST_TURN, LONGEST_TURN);
+        let turn = if shared.has_company() { in_company } else { LONGEST_TURN };
         let Some(overrun) = began.elapsed().checked_sub(turn) else { return Ok(()) };
         let was_overdue = std::mem::replace(&mut self.turns.is_overdue, true);
         let goes_on = if self.tlevel() > 0 {
@@ -102,6 +99,12 @@ impl Store {
         }
     }
 
+    /// To be called after a large value has been set, and when a transaction has ended.
+    pub(super) fn end_turn_if_heavy(&mut self) -> Result<()> {
+        let is_heavy = self.tree.disk.as_ref().is_some_and(|disk| disk.written().oversize > MOST_OVERSIZE);
+        if is_heavy && self.tlevel() == 0 && !self.turns.is_indivisible { self.pause() } else { Ok(()) }
+    }
+
     fn end_overdue_turn(&mut self) -> Result<()> {
         let is_wanted = self.shared.as_ref().is_some_and(Shared::is_lease_wanted);
         self.pause()?;
@@ -116,7 +119,9 @@ impl Store {
         update: impl FnOnce(&mut Store) -> Result<(), E>,
     ) -> Result<(), E> {
         self.pause()?;
+        self.turns.is_indivisible = true;
         let updated = update(self);
+        self.turns.is_indivisible = false;
         self.turns.has_finished_work &= updated.is_ok();
         let paused = self.pause();
         updated.and(paused.map_err(E::from))

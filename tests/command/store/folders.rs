@@ -112,6 +112,15 @@ fn the_store_works_under_limits_on_memory() {
 }
 
 #[test]
+fn a_transaction_past_its_limit_is_refused_and_can_be_rolled_back() {
+    let sandbox = Sandbox::new();
+    let trap = r#"set $etrap="write $zstatus[""TRANS2BIG"" trollback  set ^after=1 halt""#;
+    let code = format!("{trap},^a=1,v=$justify(1,1E6) tstart  for  set ^a=v");
+    assert_eq!(Ran::of(&mut limited(&sandbox, "ulimit -d 1000000", &code), b"").stdout, "1\n");
+    assert_eq!(dump(&sandbox), "^a=1\n^after=1\n");
+}
+
+#[test]
 fn space_that_is_freed_is_used_again() {
     let sandbox = Sandbox::new();
     sandbox.xecute("for pass=1:1:40 kill ^a for i=1:1:500 set ^a(pass,i)=$justify(i,1000) hang:i=500 .0001");
