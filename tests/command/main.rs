@@ -18,6 +18,7 @@ mod devices;
 mod errors;
 mod html;
 mod limits;
+mod properties;
 mod readme;
 mod reports;
 mod sampler;
@@ -26,6 +27,10 @@ mod store;
 mod terminal;
 mod tracing;
 mod workloads;
+
+#[path = "../generator/mod.rs"]
+#[expect(dead_code, reason = "only shrinking reads the names of rules")]
+mod generator;
 
 /// An empty folder to run mvm in. Its store is `.mvm` there.
 pub struct Sandbox(tempfile::TempDir);
