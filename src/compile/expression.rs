@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::assembler::Compiler;
 use super::condition::{Branch, deciding_value, eager_operations, globals_in};
-use super::op::{Op, Place, Root, Slot, System, UNCOUNTED};
+use super::op::{Op, Place, Root, Slot, Step, System, UNCOUNTED};
 use super::{TextKind, descend};
 use crate::builtins::{self, pattern::Pattern};
 use crate::error::{Code, Error, Result};
@@ -59,6 +59,11 @@ pub(super) fn literal(expr: &Expr) -> Option<Result<Value>> {
         }
         _ => None,
     }
+}
+
+/// Whether it is its own operand.
+fn is_direct(expr: &Expr) -> bool {
+    matches!(literal(expr), Some(Ok(_))) || matches!(expr, Expr::Variable(variable) if plain_local(variable).is_some())
 }
 
 /// The name of an unsubscripted local.
@@ -148,8 +153,8 @@ impl Compiler<'_> {
             (_, Expr::Function(function, arguments)) => self.function(function, arguments, dst),
             (_, Expr::Select(arms)) => self.select(arms, dst),
             (_, Expr::Text(entry)) => {
-                let entry = self.entry(entry, false);
-                self.system(System::Text { dst, entry });
+                let target = self.entry_target(entry, false);
+                self.system(System::Text { dst, target, known: Value::EMPTY.into() });
             }
             (_, Expr::Extrinsic(call)) => {
                 let live = self.live();
@@ -186,7 +191,12 @@ impl Compiler<'_> {
         let (mut left, lazy) = (None, rest.len() - eager_operations(rest));
         while let Some(operation) = rest.first() {
             let joined = rest.iter().take_while(|next| next.operator == Operator::Concat).count();
-            let (step, after) = rest.split_at(joined.max(1));
+            // Later operands of a calculation take no code, so that nothing runs out of its turn.
+            let is_step = |(index, next): &(usize, &Operation)| {
+                Step::takes(next.operator) && (*index == 0 || is_direct(&next.operand))
+            };
+            let calculated = rest.iter().enumerate().take_while(is_step).count();
+            let (step, after) = rest.split_at(joined.max(calculated).max(1));
             let a =
                 left.unwrap_or_else(|| self.operand_kept(first, step.iter().any(|next| has_effects(&next.operand))));
             let dst = if after.is_empty() { dst } else { accumulator };
@@ -194,6 +204,9 @@ impl Compiler<'_> {
                 let more: Vec<Expr> = step.iter().map(|next| next.operand).collect();
                 let parts = [a].into_iter().chain(self.operands(&more, false)).collect();
                 self.emit(Op::Join { dst, parts });
+            } else if calculated > 1 {
+                let steps = step.iter().map(|next| Step::new(next.operator, self.operand(&next.operand))).collect();
+                self.emit(Op::Calculate { dst, first: a, steps });
             } else if let Some(deciding) = deciding_value(operation).filter(|_| after.len() < lazy) {
                 self.short_circuit(a, operation, deciding, dst);
             } else {

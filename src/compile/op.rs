@@ -4,7 +4,7 @@
 //! its operands before it writes `dst`, and raises M6 for a variable without a value. Temporaries are fixed cells
 //! that are used as a stack, so an instruction that runs other code says how many are `live` and must be set aside.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::TextKind;
@@ -13,6 +13,7 @@ use crate::builtins::pattern::Pattern;
 use crate::error::Error;
 use crate::syntax::tree::{LockMode, Operator};
 use crate::syntax::{Function, Special};
+use crate::value::Value;
 
 /// The first slots are the temporaries. An operand takes two bytes of a line at least, so no line needs more.
 pub const TEMPORARIES: u32 = 4200;
@@ -69,6 +70,38 @@ impl LoopId {
 
     pub fn number(self) -> u32 {
         self.0 & !Self::IN_TEXT
+    }
+}
+
+/// One operation of a `Calculate`. The flags repeat the operator, so that choosing the integer operation takes a
+/// couple of plain branches, which cost less than a jump through a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub operand: Slot,
+    pub operator: Operator,
+    /// It is `\` or `#`.
+    pub divides: bool,
+    /// It is `*` or `#`.
+    pub is_second_kind: bool,
+    /// -1 for `-`, and otherwise 0.
+    pub negation: i8,
+}
+
+impl Step {
+    /// The operators that have a quick case for integers.
+    pub fn takes(operator: Operator) -> bool {
+        use Operator::{Add, IntDivide, Modulo, Multiply, Subtract};
+        matches!(operator, Add | Subtract | Multiply | IntDivide | Modulo)
+    }
+
+    pub fn new(operator: Operator, operand: Slot) -> Step {
+        Step {
+            operand,
+            operator,
+            divides: matches!(operator, Operator::IntDivide | Operator::Modulo),
+            is_second_kind: matches!(operator, Operator::Multiply | Operator::Modulo),
+            negation: -i8::from(operator == Operator::Subtract),
+        }
     }
 }
 
@@ -158,6 +191,8 @@ pub enum Op {
     Multiply { dst: Slot, a: Slot, b: Slot },
     IntDivide { dst: Slot, a: Slot, b: Slot },
     Modulo { dst: Slot, a: Slot, b: Slot },
+    /// `a*b+c#d`: several of those, with no value stored in between.
+    Calculate { dst: Slot, first: Slot, steps: Box<[Step]> },
     /// `/` and `**`, which have no quick case for integers.
     Arithmetic { operator: Operator, dst: Slot, a: Slot, b: Slot },
     Equals { negated: bool, dst: Slot, a: Slot, b: Slot },
@@ -263,7 +298,8 @@ pub enum System {
     /// Whether a direction of `$ORDER` is 1 and not -1.
     IsForward { dst: Slot, direction: Slot },
     Next { dst: Slot, place: Place },
-    Text { dst: Slot, entry: Entry },
+    /// `$TEXT`. If the target is fixed, `known` holds its text for as long as that is linked.
+    Text { dst: Slot, target: Target, known: RefCell<Value> },
     /// `$STACK()` and `$VIEW()`, which look at the VM.
     Function { dst: Slot, function: Function, arguments: Box<[Slot]> },
 

@@ -122,10 +122,9 @@ impl Routine {
 
     /// `label+offset^routine`, as `$ZPOSITION` writes it.
     pub fn position(&self, index: usize) -> String {
-        match self.label_and_offset(index) {
-            (Some(label), 0) => format!("{label}^{}", self.name),
-            (label, offset) => format!("{}+{offset}^{}", label.unwrap_or_default(), self.name),
-        }
+        let ((label, offset), mut digits) = (self.label_and_offset(index), itoa::Buffer::new());
+        let offset = if offset == 0 { ["", ""] } else { ["+", digits.format(offset)] };
+        [label.unwrap_or_default(), offset[0], offset[1], "^", &self.name].concat()
     }
 }
 

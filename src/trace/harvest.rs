@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use super::calibration::HookCosts;
+use super::Tracer;
 use super::timeline::{Position, Timeline};
 use super::tree::{NodeIndex, OUTSIDE};
-use super::{TIMED_VISITS, Tracer};
 use crate::compile::Routine;
 use crate::compile::op::LineId;
 use crate::profile::samples::Place;
@@ -59,8 +58,7 @@ impl Tracer {
         profile.run.clock = self.timeline.clock();
         let mut costs = self.timeline.costs.clone();
         if profile.run.clock == Clock::Real {
-            self.spread_pool(&mut costs);
-            profile.run.overhead = self.subtract_hooks(program, &mut costs);
+            profile.run.overhead = self.correct(program, &mut costs);
         }
 
         let mut ran = vec![false; program.routines().len()];
@@ -73,53 +71,6 @@ impl Tracer {
         self.add_labels(&mut profile, &lines, &costs);
         self.add_tree(&mut profile, &lines, &costs);
         Some(profile)
-    }
-
-    /// No tick has claimed the last of the hot lines' time, so they share it by what their timed runs suggest.
-    fn spread_pool(&self, costs: &mut Map<Position, Cost>) {
-        let weight = |position: &Position, cost: &Cost| {
-            let line = &self.lines[position.line as usize];
-            if line.timed_visits == TIMED_VISITS { cost.cpu().max(1) as f64 } else { 0.0 }
-        };
-        let whole: f64 = costs.iter().map(|(position, cost)| weight(position, cost)).sum();
-        for (position, cost) in costs.iter_mut().filter(|_| whole > 0.0) {
-            *cost += self.timeline.pool.scaled(weight(position, cost) / whole);
-        }
-    }
-
-    /// Takes the hooks' own cost off each line, but never more than most of its time. Gives the total.
-    fn subtract_hooks(&self, program: &Program, costs: &mut Map<Position, Cost>) -> u64 {
-        /// A line that ran keeps this share at least: the calibration is too coarse to say that it cost nothing.
-        const KEPT: f64 = 0.2;
-        let hook = HookCosts::measure();
-        let mut overheads: Vec<f64> = (0..self.lines.len())
-            .map(|id| {
-                let (line, details, (routine, index)) =
-                    (&self.lines[id], &self.details[id], program.locate(id as LineId));
-                let branches = routine.lines[index].branches.clone().flat_map(|branch| self.branches[branch as usize]);
-                line.count as f64 * hook.line
-                    + f64::from(line.timed_visits) * hook.lap
-                    + branches.chain(details.passes(&self.passes)).sum::<u64>() as f64 * hook.counter
-                    + details.lookups() as f64 * hook.lookup
-            })
-            .collect();
-        // A call's hooks run just after the line changes: the first in the callee, and the second in the caller.
-        for (edge, &(to, count)) in &self.tree.edges {
-            for line in [edge.site(), self.tree.label(to)] {
-                overheads[line as usize] += count as f64 * hook.call / 2.0;
-            }
-        }
-        let mut totals = vec![0; self.lines.len()];
-        costs.iter().for_each(|(position, cost)| totals[position.line as usize] += cost.cpu());
-        let mut subtracted = 0;
-        for (position, cost) in costs {
-            let (overhead, total) = (overheads[position.line as usize], totals[position.line as usize].max(1));
-            let part = cost.scaled((overhead / total as f64).min(1.0 - KEPT));
-            // Time that was spent waiting stays whole.
-            *cost = *cost - Cost { elapsed: part.cpu().min(part.elapsed), ..part };
-            subtracted += part.cpu();
-        }
-        subtracted
     }
 
     fn add_lines(&self, profile: &mut Profile, program: &Program, lines: &[Option<Line>], costs: &Map<Position, Cost>) {

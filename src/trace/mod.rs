@@ -5,6 +5,7 @@
 //! only measures: `harvest` turns its counters into a `Profile`, and nothing here touches the store.
 
 mod calibration;
+mod corrections;
 mod details;
 mod harvest;
 pub mod target;

@@ -11,6 +11,8 @@
 
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashMap;
+
 use super::tree::NodeIndex;
 use crate::compile::op::LineId;
 use crate::error::{Error, Result};
@@ -37,6 +39,8 @@ pub struct Position {
 pub struct Timeline {
     clock: Clock,
     pub costs: Map<Position, Cost>,
+    /// How much of each line's elapsed time came from ticks, and from how many.
+    pub ticked: FxHashMap<LineId, (u64, u64)>,
     pub waits: Map<(Position, Wait), Tally>,
     /// When time was last charged or pooled.
     mark: Instant,
@@ -70,11 +74,12 @@ impl Timeline {
     }
 
     pub fn without_ticks(clock: Clock) -> Timeline {
-        let (costs, waits, pool, unsettled) = Default::default();
+        let (costs, ticked, waits, pool, unsettled) = Default::default();
         let (cpu, now) = (cpu_time(Whose::Thread), Instant::now());
         Timeline {
             clock,
             costs,
+            ticked,
             waits,
             mark: now,
             pool,
@@ -126,7 +131,8 @@ impl Timeline {
             let pool = std::mem::take(&mut self.pool);
             let index = self.add(position, pool);
             self.unsettled.push((index, std::mem::take(&mut self.unsettled_pool)));
-            charged = pool.elapsed;
+            let (elapsed, ticks) = self.ticked.entry(position.line).or_default();
+            (*elapsed, *ticks, charged) = (*elapsed + pool.elapsed, *ticks + 1, pool.elapsed);
         }
         if self.mark - self.settled_at > SETTLE_EVERY {
             self.settle(None);

@@ -82,7 +82,7 @@ impl<H: Hooks> Vm<H> {
         })
     }
 
-    fn remember(&self, target: &Target, line: LineId) {
+    pub(super) fn remember(&self, target: &Target, line: LineId) {
         if target.is_fixed {
             target.linked.set((self.program.generation, line));
         }

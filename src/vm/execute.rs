@@ -4,6 +4,7 @@ use std::hint::cold_path;
 
 use super::calls::NO_RESULT;
 use super::frames::Kind;
+use super::operators::integers;
 use super::{Hooks, Vm};
 use crate::builtins;
 use crate::compile::op::{BranchId, LineId, LoopId, Op, Outcome, Slot};
@@ -11,9 +12,6 @@ use crate::error::Result;
 use crate::os::attention;
 use crate::syntax::tree::Operator;
 use crate::value::{Digits, Value};
-
-/// Below this size `#` is the integers' own; above it GT.M loses digits, and so must mvm.
-const EXACT_MODULO: u64 = 100_000_000_000_000_000;
 
 impl<H: Hooks> Vm<H> {
     /// Runs until there is an error, the process ends, or tracing starts or stops.
@@ -46,7 +44,8 @@ impl<H: Hooks> Vm<H> {
         }
         macro_rules! arithmetic {
             ($operator:ident, $dst:expr, $a:expr, $b:expr, $quick:expr) => {{
-                let quick = self.ints($a, $b).and_then($quick).map(|result| self.locals.set($dst, result));
+                let quick = self.ints($a, $b).and_then(|(a, b)| $quick(a, b));
+                let quick = quick.map(|result| self.locals.set($dst, Value::small_int(result)));
                 quick_or!(quick, self.arithmetic(Operator::$operator, $dst, $a, $b))
             }};
         }
@@ -97,18 +96,17 @@ impl<H: Hooks> Vm<H> {
                 },
                 Op::Minus { dst, src } => self.locals.set(dst, self.number(src)?.negated().into()),
                 Op::Not { dst, src } => self.locals.set(dst, Value::from(!truth!(src))),
-                Op::Add { dst, a, b } => arithmetic!(Add, dst, a, b, |(x, y)| Value::checked_int(x + y)),
-                Op::Subtract { dst, a, b } => arithmetic!(Subtract, dst, a, b, |(x, y)| Value::checked_int(x - y)),
-                Op::Multiply { dst, a, b } => {
-                    arithmetic!(Multiply, dst, a, b, |(x, y)| Value::checked_int(x.checked_mul(y)?))
+                Op::Add { dst, a, b } => arithmetic!(Add, dst, a, b, integers::add),
+                Op::Subtract { dst, a, b } => arithmetic!(Subtract, dst, a, b, |x, y: i64| integers::add(x, -y)),
+                Op::Multiply { dst, a, b } => arithmetic!(Multiply, dst, a, b, integers::multiply),
+                Op::IntDivide { dst, a, b } => arithmetic!(IntDivide, dst, a, b, i64::checked_div),
+                Op::Modulo { dst, a, b } => arithmetic!(Modulo, dst, a, b, integers::modulo),
+                Op::Calculate { dst, first, ref steps } => {
+                    let quick = self
+                        .calculate_integers(first, steps)
+                        .map(|result| self.locals.set(dst, Value::small_int(result)));
+                    quick_or!(quick, self.calculate(dst, first, steps));
                 }
-                Op::IntDivide { dst, a, b } => {
-                    arithmetic!(IntDivide, dst, a, b, |(x, y)| Some(Value::small_int(x.checked_div(y)?)))
-                }
-                Op::Modulo { dst, a, b } => arithmetic!(Modulo, dst, a, b, |(x, y)| {
-                    let (x, y) = (x as u64, y as u64);
-                    (x | y < EXACT_MODULO && y > 0).then(|| Value::small_int((x % y) as i64))
-                }),
                 Op::Arithmetic { operator, dst, a, b } => self.arithmetic(operator, dst, a, b)?,
                 Op::Equals { negated, dst, a, b } => self.locals.set(dst, Value::from(equals!(a, b) != negated)),
                 Op::Less { negated, dst, a, b } => self.locals.set(dst, Value::from(less!(a, b) != negated)),

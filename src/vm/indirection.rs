@@ -2,7 +2,7 @@
 
 use super::frames::Kind;
 use super::{Hooks, Vm};
-use crate::compile::op::{Parameter, Place, Root, Slot};
+use crate::compile::op::{Op, Parameter, Place, Root, Slot};
 use crate::compile::{Symbols, TextKind};
 use crate::error::Result;
 use crate::syntax::MAX_LINE;
@@ -42,6 +42,10 @@ impl<H: Hooks> Vm<H> {
         let text = self.texts.get(kind, source, &mut self.locals)?;
         if self.tracing {
             self.hooks.text(self.line, kind, &text);
+        }
+        // A name whose subscripts are plain locals and literals has nothing to run.
+        if let Op::YieldPlace { place } = &text.ops[0] {
+            return self.resolve(place, |_| dst);
         }
         self.push_text(if kind == TextKind::Xecute { Kind::Xecute } else { Kind::Indirection }, text, live, dst);
         Ok(())
@@ -104,11 +108,17 @@ impl<H: Hooks> Vm<H> {
     }
 
     pub(super) fn yield_place(&mut self, place: &Place) -> Result<()> {
+        self.resolve(place, |vm| vm.pop().result)
+    }
+
+    /// Makes `place` the reference that goes with the temporary that `then` gives.
+    #[inline]
+    fn resolve(&mut self, place: &Place, then: impl FnOnce(&mut Self) -> Slot) -> Result<()> {
         let mut subscripts = std::mem::take(&mut self.path);
         subscripts.clear();
         let named = self.spell(place, &mut subscripts)?;
-        let result = self.pop().result;
-        self.path = std::mem::replace(self.reference_mut(result), Reference { named, subscripts }).subscripts;
+        let temporary = then(self);
+        self.path = std::mem::replace(self.reference_mut(temporary), Reference { named, subscripts }).subscripts;
         Ok(())
     }
 

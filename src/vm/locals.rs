@@ -42,6 +42,8 @@ pub struct Locals {
     /// The live temporaries of the frames beneath the top one.
     set_aside: Vec<Value>,
     names: FxHashMap<Box<[u8]>, Slot>,
+    /// The same slots, for a quick walk.
+    named: Vec<Slot>,
     /// The name of each slot that has one.
     spellings: Vec<Box<[u8]>>,
     /// For each exclusive NEW in force, the locals that it left visible.
@@ -57,10 +59,21 @@ impl Locals {
         let arena = Bump::new();
         let fixed = arena.alloc_slice_fill_with(EXCLUSIVE.0 as usize + 1, |_| Cell { node: Node::EMPTY, owners: 1 });
         let table = fixed.iter_mut().map(NonNull::from).collect();
-        let (hidden, set_aside, names, spellings, exclusives, constants, spare_slots) = Default::default();
+        let (hidden, set_aside, names, named, spellings, exclusives, constants, spare_slots) = Default::default();
         let free = ptr::null_mut();
-        let mut locals =
-            Locals { table, hidden, free, set_aside, names, spellings, exclusives, constants, spare_slots, arena };
+        let mut locals = Locals {
+            table,
+            hidden,
+            free,
+            set_aside,
+            names,
+            named,
+            spellings,
+            exclusives,
+            constants,
+            spare_slots,
+            arena,
+        };
         locals.set(ETRAP, Value::EMPTY);
         locals.set(ZTRAP, Value::EMPTY);
         locals.set(ESTACK, Value::small_int(0));
@@ -155,7 +168,7 @@ impl Locals {
 
     /// Every local that has ever been named, in no order.
     pub fn all(&self) -> impl Iterator<Item = Slot> {
-        self.names.values().copied()
+        self.named.iter().copied()
     }
 
     /// The locals that have a value or nodes, by name.
@@ -208,12 +221,13 @@ impl Locals {
 
     /// The exclusive NEW. Locals that are not in use now, named or not, are cleared when it is undone.
     pub fn hide_all_but(&mut self, kept: Vec<Slot>) {
-        // SAFETY: see the module's header.
-        let is_shared = |slot: Slot| unsafe { self.table[slot.0 as usize].as_ref().owners > 1 };
-        let in_use =
-            self.all().filter(|&slot| (is_shared(slot) || !self.node(slot).is_empty()) && !kept.contains(&slot));
-        for slot in in_use.collect::<Vec<_>>() {
-            self.hide(slot);
+        for index in 0..self.named.len() {
+            let slot = self.named[index];
+            // SAFETY: see the module's header.
+            let cell = unsafe { self.binding(slot).as_ref() };
+            if (cell.owners > 1 || !cell.node.is_empty()) && !kept.contains(&slot) {
+                self.hide(slot);
+            }
         }
         self.hide(EXCLUSIVE);
         self.exclusives.push(kept);
@@ -222,9 +236,11 @@ impl Locals {
     /// The exclusive KILL.
     #[inline(never)]
     pub fn kill_all_but(&mut self, kept: &[Slot]) {
-        let doomed = self.all().filter(|&slot| !self.node(slot).is_empty() && !kept.contains(&slot));
-        for slot in doomed.collect::<Vec<_>>() {
-            self.node_mut(slot).clear();
+        for index in 0..self.named.len() {
+            let slot = self.named[index];
+            if !self.node(slot).is_empty() && !kept.contains(&slot) {
+                self.node_mut(slot).clear();
+            }
         }
     }
 
@@ -355,6 +371,7 @@ impl Symbols for Locals {
         }
         let slot = self.new_slot(Value::UNDEFINED);
         self.names.insert(name.into(), slot);
+        self.named.push(slot);
         self.spellings.resize(slot.0 as usize, Box::default());
         self.spellings.push(name.into());
         slot

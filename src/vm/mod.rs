@@ -97,6 +97,8 @@ pub struct Vm<H> {
     path: Vec<Value>,
     /// Room in which to build a string.
     scratch: Vec<u8>,
+    /// Room for the names of a LOCK.
+    lock_names: Vec<Key>,
     pieces: Pieces,
     store: Store,
     devices: Devices,
@@ -126,6 +128,7 @@ impl<H: Hooks> Vm<H> {
             key: Key::default(),
             path: Vec::new(),
             scratch: Vec::new(),
+            lock_names: Vec::new(),
             pieces: Pieces::default(),
             store: environment.store,
             devices: Devices::new(),

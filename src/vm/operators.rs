@@ -4,10 +4,47 @@ use std::cmp::Ordering;
 
 use super::{Hooks, Vm};
 use crate::builtins::{self, Builtin};
-use crate::compile::op::{Counted, Slot};
+use crate::compile::op::{Counted, Slot, Step};
 use crate::error::Result;
 use crate::syntax::tree::Operator;
 use crate::value::{Digits, Number, Value, check_length};
+
+/// Arithmetic on small integers. Each gives `None` where the result is not one, or is not simply the integers' own.
+pub mod integers {
+    use crate::value::Value;
+
+    /// Above this size GT.M's `#` loses digits, and so must mvm's.
+    const EXACT_MODULO: u64 = 100_000_000_000_000_000;
+
+    #[inline(always)]
+    pub fn add(a: i64, b: i64) -> Option<i64> {
+        Value::checked_int(a + b)?.as_int()
+    }
+
+    #[inline(always)]
+    pub fn multiply(a: i64, b: i64) -> Option<i64> {
+        Value::checked_int(a.checked_mul(b)?)?.as_int()
+    }
+
+    #[inline(always)]
+    pub fn modulo(a: i64, b: i64) -> Option<i64> {
+        let (a, b) = (a as u64, b as u64);
+        (a | b < EXACT_MODULO && b > 0).then(|| (a % b) as i64)
+    }
+}
+
+#[inline(always)]
+fn apply(operator: Operator, a: Number, b: Number) -> Result<Number> {
+    match operator {
+        Operator::Add => a.plus(b),
+        Operator::Subtract => a.minus(b),
+        Operator::Multiply => a.times(b),
+        Operator::Divide => a.divided_by(b),
+        Operator::IntDivide => a.int_divided_by(b),
+        Operator::Modulo => a.modulo(b),
+        _ => a.power(b),
+    }
+}
 
 impl<H: Hooks> Vm<H> {
     #[inline(always)]
@@ -32,17 +69,27 @@ impl<H: Hooks> Vm<H> {
 
     #[inline(never)]
     pub(super) fn arithmetic(&mut self, operator: Operator, dst: Slot, a: Slot, b: Slot) -> Result<()> {
-        let (a, b) = (self.number(a)?, self.number(b)?);
-        let result = match operator {
-            Operator::Add => a.plus(b),
-            Operator::Subtract => a.minus(b),
-            Operator::Multiply => a.times(b),
-            Operator::Divide => a.divided_by(b),
-            Operator::IntDivide => a.int_divided_by(b),
-            Operator::Modulo => a.modulo(b),
-            _ => a.power(b),
-        };
-        self.locals.set(dst, result?.into());
+        self.locals.set(dst, apply(operator, self.number(a)?, self.number(b)?)?.into());
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn calculate_integers(&self, first: Slot, steps: &[Step]) -> Option<i64> {
+        steps.iter().try_fold(self.locals.peek(first).as_int()?, |a, step| {
+            let (b, negation) = (self.locals.peek(step.operand).as_int()?, i64::from(step.negation));
+            match (step.divides, step.is_second_kind) {
+                (false, false) => integers::add(a, (b ^ negation) - negation),
+                (false, true) => integers::multiply(a, b),
+                (true, false) => a.checked_div(b),
+                (true, true) => integers::modulo(a, b),
+            }
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn calculate(&mut self, dst: Slot, first: Slot, steps: &[Step]) -> Result<()> {
+        let step = |a, step: &Step| apply(step.operator, a, self.number(step.operand)?);
+        self.locals.set(dst, steps.iter().try_fold(self.number(first)?, step)?.into());
         Ok(())
     }
 

@@ -56,20 +56,19 @@ impl fmt::Display for Failure {
 
 impl<H: Hooks> Vm<H> {
     /// The levels as they stand, from level 0.
-    pub(super) fn levels(&self) -> Vec<Level> {
-        let depths: Vec<usize> = self.level_depths().collect();
-        let describe = |(index, &depth): (usize, &usize)| Level {
-            kind: self.frames[depth - 1].kind,
-            line: depths.get(index + 1).map_or(self.line, |above| self.frames[above - 1].line),
-            text: self.texts.at(depth).map(|text| text.source.clone()),
-            codes: Vec::new(),
-        };
-        depths.iter().enumerate().map(describe).collect()
+    pub(super) fn levels(&self) -> impl Iterator<Item = Level> {
+        let mut depths = self.level_depths().peekable();
+        std::iter::from_fn(move || {
+            let depth = depths.next()?;
+            let line = depths.peek().map_or(self.line, |above| self.frames[above - 1].line);
+            let text = self.texts.at(depth).map(|text| text.source.clone());
+            Some(Level { kind: self.frames[depth - 1].kind, line, text, codes: Vec::new() })
+        })
     }
 
     /// Keeps the stack for `$STACK()` at the first error, and notes the codes of each error at its level.
     pub(super) fn remember_levels(&mut self, codes: &[u8]) {
-        let now = self.levels();
+        let now: Vec<Level> = self.levels().collect();
         let (top, kept) = (now.len(), &mut self.errors.levels);
         kept.extend(now.into_iter().skip(kept.len()));
         if let Some(level) = top.checked_sub(1) {
@@ -84,7 +83,7 @@ impl<H: Hooks> Vm<H> {
             return Ok(if kept.is_empty() { self.level() } else { kept.len() - 1 }.into());
         }
         let index = usize::try_from(level).unwrap_or(usize::MAX);
-        let found = kept.get(index).cloned().or_else(|| self.levels().into_iter().nth(index));
+        let found = kept.get(index).cloned().or_else(|| self.levels().nth(index));
         let what = what.map(|what| what.to_vec().to_ascii_uppercase());
         Ok(match (what.as_deref(), found) {
             (None | Some(b"PLACE" | b"MCODE" | b"ECODE"), None) => Value::EMPTY,

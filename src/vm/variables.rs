@@ -9,7 +9,7 @@ use crate::builtins;
 use crate::compile::op::{Place, Root, Slot, Splice};
 use crate::error::{Code, Error, Result};
 use crate::value::array::Node;
-use crate::value::{Digits, MAX_SUBSCRIPTS, Number, Value};
+use crate::value::{MAX_SUBSCRIPTS, Number, Value, check_length, zwr};
 
 /// Where a located place is.
 #[derive(Clone, Copy)]
@@ -71,7 +71,9 @@ impl<H: Hooks> Vm<H> {
             }
         };
         // An undefined subscript must leave the naked indicator alone.
-        place.subscripts.iter().try_for_each(|&subscript| self.locals.read(subscript).map(drop))?;
+        for &subscript in &place.subscripts {
+            self.locals.read(subscript)?;
+        }
         match name {
             Some(name) => self.key.reset(name.as_bytes().unwrap_or_default()),
             None if self.key.pop() => {}
@@ -142,8 +144,9 @@ impl<H: Hooks> Vm<H> {
     /// The error for a place that has just been found to have no value.
     #[cold]
     pub(super) fn undefined(&self, place: &Place) -> Error {
-        match self.name_of(place) {
-            Ok((Named::Local(local), subscripts)) => self.locals.undefined(local, &subscripts),
+        let mut subscripts = Vec::new();
+        match self.spell(place, &mut subscripts) {
+            Ok(Named::Local(local)) => self.locals.undefined(local, &subscripts),
             _ => Error::new(Code::GVUNDEF, format!("{} has no value", self.key)),
         }
     }
@@ -249,7 +252,9 @@ impl<H: Hooks> Vm<H> {
             }
             Located::Global => self.store.query(&self.key)?.map(|key| key.to_value()),
         };
-        self.locals.set(dst, next.unwrap_or(Value::EMPTY));
+        let next = next.unwrap_or(Value::EMPTY);
+        check_length(next.as_bytes().map_or(0, <[u8]>::len))?;
+        self.locals.set(dst, next);
         Ok(())
     }
 
@@ -292,37 +297,37 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
-    /// What a place names, without touching it.
-    pub(super) fn name_of(&self, place: &Place) -> Result<(Named, Vec<Value>)> {
-        let mut subscripts = Vec::with_capacity(8);
-        Ok((self.spell(place, &mut subscripts)?, subscripts))
-    }
-
-    /// The same, with a naked reference made whole, and the name as text: with its `^`, if it has one.
-    pub(super) fn full_name_of(&self, place: &Place) -> Result<(Vec<u8>, Vec<Value>)> {
-        let (named, mut subscripts) = self.name_of(place)?;
-        let mut name = Vec::with_capacity(64);
+    /// Spells a place out without touching it: its name, with any `^`, into `scratch` and its subscripts into `path`.
+    pub(super) fn spell_in_full(&mut self, place: &Place) -> Result<()> {
+        let mut subscripts = std::mem::take(&mut self.path);
+        subscripts.clear();
+        let named = self.spell(place, &mut subscripts)?;
+        self.path = subscripts;
+        self.scratch.clear();
         match named {
-            Named::Local(local) => name.extend(self.locals.name(local)),
-            Named::Global(global) => name.extend(b"^".iter().chain(global.text(&mut Digits::new()))),
+            Named::Local(local) => self.scratch.extend_from_slice(self.locals.name(local)),
+            Named::Global(global) => {
+                self.scratch.push(b'^');
+                global.append_to(&mut self.scratch);
+            }
             Named::Naked => {
                 let mut leading = self.key.subscripts();
                 leading.pop().ok_or_else(no_naked_indicator)?;
-                subscripts.splice(..0, leading);
-                name.extend(b"^".iter().chain(self.key.name()));
+                self.path.splice(..0, leading);
+                self.scratch.extend(b"^".iter().chain(self.key.name()));
             }
         }
-        if subscripts.len() > MAX_SUBSCRIPTS { Err(too_many_subscripts()) } else { Ok((name, subscripts)) }
+        if self.path.len() > MAX_SUBSCRIPTS { Err(too_many_subscripts()) } else { Ok(()) }
     }
 
     /// `$NAME`.
     pub(super) fn name(&mut self, dst: Slot, place: &Place, depth: Option<Slot>) -> Result<()> {
-        let (mut text, subscripts) = self.full_name_of(place)?;
+        self.spell_in_full(place)?;
         let depth = usize::try_from(self.locals.optional_int(depth)?.unwrap_or(i64::MAX))
             .map_err(|_| Error::new(Code::FNNAMENEG, "$NAME's second argument is negative"))?;
-        crate::value::zwr::write_subscripts(&mut text, subscripts.iter().take(depth));
-        crate::value::check_length(text.len())?;
-        self.locals.set(dst, Value::from_bytes(&text));
+        zwr::write_subscripts(&mut self.scratch, self.path.iter().take(depth));
+        check_length(self.scratch.len())?;
+        self.locals.set(dst, Value::from_bytes(&self.scratch));
         Ok(())
     }
 }

@@ -66,7 +66,9 @@ impl<H: Hooks> Vm<H> {
                 self.is_forward(direction).map(|is| self.locals.set(dst, is.into()))
             }
             System::Next { dst, ref place } => self.next(dst, place),
-            System::Text { dst, ref entry } => self.text(entry).map(|text| self.locals.set(dst, text)),
+            System::Text { dst, ref target, ref known } => {
+                self.text(target, known).map(|text| self.locals.set(dst, text))
+            }
             System::Function { dst, function, ref arguments } => {
                 let arguments = self.locals.values(arguments)?;
                 let result = match function {

@@ -188,7 +188,8 @@ impl<H: Hooks> Vm<H> {
                 }));
             }
             b'R' | b'S' => {
-                lines.extend(self.levels().iter().rev().map(|level| self.program.position(level.line).into_bytes()))
+                lines.extend(self.levels().map(|level| self.program.position(level.line).into_bytes()));
+                lines.reverse();
             }
             b'V' => self.each_local(None, &mut |_, line| {
                 lines.push(line);

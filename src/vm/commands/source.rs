@@ -1,10 +1,11 @@
 //! A program's view of its own source: `$TEXT`, ZPRINT and ZLINK.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::compile::op::{Entry, Slot};
+use crate::compile::op::{Entry, Slot, Target};
 use crate::error::{Code, Error, Result};
 use crate::syntax::Special;
 use crate::syntax::path::routine_name;
@@ -20,7 +21,20 @@ impl<H: Hooks> Vm<H> {
         found
     }
 
-    pub(super) fn text(&mut self, entry: &Entry) -> Result<Value> {
+    pub(super) fn text(&mut self, target: &Target, known: &RefCell<Value>) -> Result<Value> {
+        if target.linked.get().0 == self.program.generation {
+            return Ok(known.borrow().clone());
+        }
+        let text = self.find_text(&target.entry)?;
+        // A routine that is missing now may be there later.
+        if !text.is_empty() {
+            self.remember(target, self.line);
+            known.replace(text.clone());
+        }
+        Ok(text)
+    }
+
+    fn find_text(&mut self, entry: &Entry) -> Result<Value> {
         let name = EntryName::read(entry, &self.locals)?;
         let Some(number) = self.routine_of(&name)? else { return Ok(Value::EMPTY) };
         let routine = &self.program.routines()[number];

@@ -41,19 +41,22 @@ fn no_transaction(command: &str) -> Error {
 
 impl<H: Hooks> Vm<H> {
     pub(super) fn lock(&mut self, mode: LockMode, names: &[Place], timeout: Option<Slot>) -> Result<()> {
-        let name = |place| {
-            let ((name, subscripts), mut key) = (self.full_name_of(place)?, Key::default());
-            key.reset(&name);
-            subscripts.iter().try_for_each(|subscript| key.push(subscript)).map(|()| key)
-        };
-        let (names, deadline) = (names.iter().map(name).collect::<Result<Vec<Key>>>()?, self.deadline(timeout)?);
+        let mut keys = std::mem::take(&mut self.lock_names);
+        keys.resize_with(keys.len().max(names.len()), Key::default);
+        for (place, key) in names.iter().zip(&mut keys) {
+            self.spell_in_full(place)?;
+            key.reset(&self.scratch);
+            self.path.iter().try_for_each(|subscript| key.push(subscript))?;
+        }
+        self.lock_names = keys;
+        let (names, deadline) = (&self.lock_names[..names.len()], self.deadline(timeout)?);
         if mode == LockMode::Replace {
             self.store.unlock_all()?;
         }
         let granted = if mode == LockMode::Remove || names.is_empty() {
             names.iter().try_for_each(|name| self.store.unlock(name)).map(|()| true)?
         } else {
-            self.store.lock(&names, deadline, &mut || self.devices.flush(&mut || Ok(())))?
+            self.store.lock(names, deadline, &mut || self.devices.flush(&mut || Ok(())))?
         };
         self.timed(timeout, granted);
         Ok(())
