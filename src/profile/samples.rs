@@ -41,6 +41,7 @@ pub struct Samples {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Place {
     pub routine: String,
+    /// `NO_LABEL` above the routine's first label.
     pub label: String,
     pub offset: u32,
 }
@@ -158,9 +159,10 @@ impl Samples {
 /// `label+offset^routine`, with no `+0`.
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let label = if self.label == super::NO_LABEL { "" } else { &self.label };
         match self.offset {
-            0 => write!(f, "{}^{}", self.label, self.routine),
-            offset => write!(f, "{}+{offset}^{}", self.label, self.routine),
+            0 => write!(f, "{label}^{}", self.routine),
+            offset => write!(f, "{label}+{offset}^{}", self.routine),
         }
     }
 }

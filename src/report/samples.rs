@@ -10,8 +10,8 @@ use console::Style;
 use super::analysis::{Analysis, Group, Grouping};
 use super::show::{counted, printable, ratio};
 use super::{Screen, View};
+use crate::profile::Profile;
 use crate::profile::samples::{Place, Samples};
-use crate::profile::{NO_LABEL, Profile};
 
 /// The report's switches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -155,8 +155,8 @@ impl Report<'_> {
 
 fn source(profile: &Profile, place: &Place) -> Option<String> {
     let lines = &profile.routines.get(&place.routine)?.source;
-    let label = if place.label.is_empty() { NO_LABEL } else { &place.label };
-    let found = lines.iter().find(|it| it.line.offset == place.offset && profile.label(it.line.label).name == label)?;
+    let found =
+        lines.iter().find(|it| it.line.offset == place.offset && profile.label(it.line.label).name == place.label)?;
     Some(printable(found.text.trim_ascii()))
 }
 

@@ -108,6 +108,14 @@ fn a_profile_does_not_hold_the_programs_arguments() {
 }
 
 #[test]
+fn a_line_above_the_first_label_is_named_by_its_offset() {
+    let sandbox = Sandbox::new();
+    sandbox.routine("main", &[" ; no label", " hang .05"]);
+    let report = sampled(&sandbox, &[]);
+    assert!(report.contains("%): +2^main  hang .05\n"), "{report}");
+}
+
+#[test]
 fn the_sample_report_needs_samples() {
     let sandbox = Sandbox::new();
     sandbox.routine("main", &["main quit"]).output(&["run", "--trace", "^PROF", "main.m"]);
