@@ -86,6 +86,8 @@ pub fn run(start: Start, options: &Options) -> Result<Outcome> {
     let ending = vm.run(start)?;
     let (profiler, mut errors) = vm.finish();
     errors.extend(marks::finish().err());
+    // A store that has failed fails again at the end, in the same words.
+    errors.retain(|error| !matches!(&ending, Ending::Failed(failure) if failure.error.text() == error.text()));
     Ok(Outcome { ending, profiles: profiler.written, errors })
 }
 

@@ -121,7 +121,9 @@ impl<H: Hooks> Vm<H> {
     pub(super) fn check_actuals(&self, line: LineId, actuals: Option<usize>) -> Result<()> {
         let fail = |code, text: String| Err(Error::new(code, format!("{} {text}", self.program.position(line))));
         match (actuals, &self.program.entrances[line as usize].formals) {
-            (Some(_), None) => fail(Code::FMLLSTMISSING, "has no formal list, but the call has actuals".into()),
+            (Some(_), None) => {
+                fail(Code::FMLLSTMISSING, "has no formal list, which a call by $$ or with actuals needs".into())
+            }
             (Some(count), Some(formals)) if count > formals.len() => {
                 fail(Code::ACTLSTTOOLONG, format!("takes {} parameters, but the call has {count}", formals.len()))
             }

@@ -67,6 +67,10 @@ pub struct Frame {
     pub test: bool,
 }
 
+pub fn too_deep() -> Error {
+    Error::new(Code::STACKCRIT, format!("more than {MAX_FRAMES} frames are open; is a recursion running away?"))
+}
+
 impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn check_depth(&self) -> Result<()> {
@@ -79,10 +83,7 @@ impl<H: Hooks> Vm<H> {
         if is_trapping && !self.reserve_is_spent() {
             return Ok(());
         }
-        Err(Error::new(
-            Code::STACKCRIT,
-            format!("more than {MAX_FRAMES} frames are open; is a recursion running away?"),
-        ))
+        Err(too_deep())
     }
 
     pub(super) fn reserve_is_spent(&self) -> bool {

@@ -4,7 +4,7 @@
 //! the level beneath. `$ZTRAP` and a device's EXCEPTION run at the level that failed, and then its line runs again.
 
 use super::calls::NO_RESULT;
-use super::frames::Kind;
+use super::frames::{Kind, too_deep};
 use super::locals::{ETRAP, ZTRAP};
 use super::stack::Level;
 use super::{Ending, Hooks, Vm};
@@ -64,6 +64,7 @@ impl<H: Hooks> Vm<H> {
             self.unwind(prompt);
         } else if self.reserve_is_spent() {
             // Traps are failing inside each other. Give them all up, with the level that the first one was for.
+            self.record(too_deep());
             self.unwind(self.frames.iter().position(|frame| frame.kind.is_trap()).unwrap_or(0));
             self.pop_current_level();
         } else if kind.is_trap() {

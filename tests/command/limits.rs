@@ -24,17 +24,16 @@ fn gives(lines: &[&str], expected: &str) {
 
 #[test]
 fn runaway_recursion_can_be_trapped() {
-    let quietly = " new $etrap set $etrap=\"\"";
     for recursion in [
         "again do again",
-        "again quit:$quit $$again write $$again",
+        " write $$again quit\nagain() quit $$again",
         " set x=\"xecute x\" xecute x",
         " set x=\"@x\" write @x",
         " set x=\"@x\",y=@x",
         " set x=\"@x\" do @x^limit",
         " set x=\"@x\",y=1?@x",
     ] {
-        gives(&[quietly, recursion], "");
+        gives(&[recursion], "STACKCRIT");
         gives(&[" set $etrap=\"write $zstatus[\"\"STACKCRIT\"\" halt\"", recursion], "1");
     }
 }

@@ -53,7 +53,7 @@ fn routines_are_found_beside_the_file_then_by_r_then_by_gtmroutines_then_here() 
 
 #[test]
 fn zlink_brings_in_a_routine_that_has_changed() {
-    let save = "open f:newversion use f write \" quit \",i,! close f zlink \"made\" write $$^made";
+    let save = "open f:newversion use f write \"made() quit \",i,! close f zlink \"made\" write $$^made";
     assert_eq!(Sandbox::new().xecute(&format!("set f=\"made.m\" for i=1:1:3 {save}")), "123\n");
 }
 

@@ -19,7 +19,7 @@ pub struct Transaction {
     pub restarts: usize,
     /// For each `$TLEVEL`, the depth of the level whose TSTART began it.
     depths: Vec<usize>,
-    /// Whether TRESTART is allowed. A conflict restarts any transaction.
+    /// Whether TSTART said which locals to restore, without which running again could change a result.
     is_restartable: bool,
     restores_all: bool,
     locals: Vec<(Slot, Node)>,
@@ -163,11 +163,12 @@ impl<H: Hooks> Vm<H> {
 
     /// Undoes the transaction, and goes on from just after its outermost TSTART.
     pub(in crate::vm) fn restart(&mut self) -> Result<()> {
-        let Some(resume) = self.transaction.as_ref().and_then(|transaction| transaction.resume) else {
+        let restartable = self.transaction.as_ref().filter(|transaction| transaction.is_restartable);
+        let Some(resume) = restartable.and_then(|transaction| transaction.resume) else {
             self.trollback(None)?;
             return Err(Error::new(
                 Code::TRESTNOT,
-                "a transaction begun in direct mode or a trap cannot restart; it was rolled back",
+                "the transaction was rolled back: to restart, it must begin in a routine with a list such as TSTART ()",
             ));
         };
         self.store.trestart()?;
