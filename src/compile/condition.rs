@@ -72,10 +72,7 @@ pub(super) struct Branch {
 
 impl From<Branch> for Decision {
     fn from(Branch { to, id, negated, on, sets_test, is_partial }: Branch) -> Decision {
-        let outcome = |condition: Option<bool>| {
-            let test = condition.filter(|_| sets_test);
-            Outcome { keeps_test: test.is_none(), raises_test: test == Some(true), condition }
-        };
+        let outcome = |condition: Option<bool>| Outcome { test: condition.filter(|_| sets_test), condition };
         Decision {
             to,
             id,

@@ -42,12 +42,11 @@ pub struct Decision {
     pub otherwise: Outcome,
 }
 
-/// What one way out of a conditional jump means, in a form that needs no further branch.
+/// What one way out of a conditional jump means.
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {
-    /// `$TEST` becomes `$TEST & keeps_test | raises_test`.
-    pub keeps_test: bool,
-    pub raises_test: bool,
+    /// What `$TEST` becomes, if it changes.
+    pub test: Option<bool>,
     /// The value of the whole condition, if this decides it.
     pub condition: Option<bool>,
 }

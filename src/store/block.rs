@@ -144,7 +144,7 @@ impl Block {
     }
 
     /// Where `key` is, or where it would go.
-    #[inline]
+    #[inline(always)]
     pub fn search(&self, key: &[u8]) -> Result<usize, usize> {
         if !starts_with(key, &self.prefix) {
             return Err(if compare(key, &self.prefix).is_lt() { 0 } else { self.len() });
@@ -183,8 +183,17 @@ impl Block {
     fn search_ties(&self, first: usize, wanted: u64, suffix: &[u8]) -> Result<usize, usize> {
         let later = &self.slots[first..];
         let ties = &later[..later.partition_point(|&slot| slot <= wanted | OFFSET)];
-        let found = ties.binary_search_by(|&slot| compare(self.suffix(slot), suffix));
-        found.map(|index| first + index).map_err(|index| first + index)
+        // Unlike `binary_search_by`, this stops at a match, and there are seldom many ties.
+        let (mut low, mut high) = (0, ties.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match compare(self.suffix(ties[middle]), suffix) {
+                Ordering::Equal => return Ok(first + middle),
+                Ordering::Less => low = middle + 1,
+                Ordering::Greater => high = middle,
+            }
+        }
+        Err(first + low)
     }
 
     /// Changes the value at `index`; false if the block must be split first.

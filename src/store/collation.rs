@@ -33,16 +33,36 @@ pub fn write(out: &mut Vec<u8>, subscript: &Value) {
     }
 }
 
+/// The bytes of one of the commonest subscripts, the first lowest, and how many there are: at most 15. These are whole
+/// numbers that are not negative, and short text that needs no escape and cannot be a number.
 #[inline(always)]
-fn write_whole(out: &mut Vec<u8>, doubled: u64) {
+pub fn packed(subscript: &Value) -> Option<(u128, usize)> {
+    if let Some(whole @ 0..) = subscript.as_int() {
+        return Some(packed_whole((whole as u64) << 1));
+    }
+    let (text, length @ 1..=13) = subscript.short_bytes()? else { return None };
+    // Only 0 and 1 borrow when 2 is taken from each byte, and the lowest byte that does is the first of them.
+    let ones = u128::MAX / 0xff;
+    let first_low_byte = (text.wrapping_sub(2 * ones) & !text & (0x80 * ones)).trailing_zeros() as usize / 8;
+    (first_low_byte >= length && !matches!(text as u8, b'-'..=b'9'))
+        .then_some((text << 8 | u128::from(TEXT), length + 2))
+}
+
+#[inline(always)]
+fn packed_whole(doubled: u64) -> (u128, usize) {
     if doubled < u64::from(WIDE - SMALL) {
-        return out.push(SMALL + doubled as u8);
+        return (u128::from(SMALL + doubled as u8), 1);
     }
     let unused = doubled.leading_zeros() / 8;
-    let mut bytes = [WIDE + 8 - unused as u8; 9];
-    bytes[1..].copy_from_slice(&(doubled << (8 * unused)).to_be_bytes());
-    out.extend_from_slice(&bytes);
-    out.truncate(out.len() - unused as usize);
+    (u128::from(doubled.swap_bytes() >> (8 * unused)) << 8 | u128::from(WIDE + 8 - unused as u8), 9 - unused as usize)
+}
+
+#[inline(always)]
+fn write_whole(out: &mut Vec<u8>, doubled: u64) {
+    let (bytes, length) = packed_whole(doubled);
+    let end = out.len() + length;
+    out.extend_from_slice(&bytes.to_le_bytes());
+    out.truncate(end);
 }
 
 fn write_number(out: &mut Vec<u8>, Number { mantissa, exponent }: Number) {

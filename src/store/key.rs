@@ -11,6 +11,8 @@ use crate::value::{MAX_SUBSCRIPTS, Value, zwr};
 const GTM_KEY_SIZE: usize = 1019;
 /// No key this short is too long for GT.M, where a subscript takes at most four bytes more than here.
 const SURELY_FITS: usize = GTM_KEY_SIZE - 4 * MAX_SUBSCRIPTS - 1;
+/// A key of up to this many bytes surely fits with one more packed subscript.
+const ROOMY: usize = SURELY_FITS - 16;
 
 /// A name and its subscripts. Keys order as M collates them, and one key can be reused without allocating.
 #[derive(Default)]
@@ -39,9 +41,43 @@ impl Key {
         (self.starts[0], self.depth, self.empties) = (name.len() as u16 + 1, 0, 0);
     }
 
+    /// `reset`, for a name that is a value.
+    #[inline(always)]
+    pub fn reset_to(&mut self, name: &Value) {
+        let Some((bytes, length @ ..15)) = name.short_bytes() else {
+            return self.reset(name.as_bytes().unwrap_or_default());
+        };
+        self.end_with(0, bytes, length + 1);
+        (self.starts[0], self.depth, self.empties) = (length as u16 + 1, 0, 0);
+    }
+
+    /// Replaces all from `start` on with up to 15 packed bytes and `BEYOND`, by one store of a fixed size.
+    #[inline(always)]
+    fn end_with(&mut self, start: usize, bytes: u128, length: usize) {
+        self.bytes.truncate(start);
+        self.bytes.extend_from_slice(&bytes.to_le_bytes());
+        self.bytes.truncate(start + length + 1);
+        if let Some(last) = self.bytes.last_mut() {
+            *last = BEYOND;
+        }
+    }
+
     /// Adds a subscript. A failure leaves the key as it was.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, subscript: &Value) -> Result<()> {
+        match (collation::packed(subscript), self.bytes.len()) {
+            (Some((bytes, length)), used @ 1..=ROOMY) if self.depth < MAX_SUBSCRIPTS => {
+                self.end_with(used - 1, bytes, length);
+                self.depth += 1;
+                self.starts[self.depth] = (used - 1 + length) as u16;
+                Ok(())
+            }
+            _ => self.push_any(subscript),
+        }
+    }
+
+    #[inline(never)]
+    fn push_any(&mut self, subscript: &Value) -> Result<()> {
         if self.depth >= MAX_SUBSCRIPTS {
             return Err(too_deep());
         }

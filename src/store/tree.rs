@@ -55,7 +55,7 @@ impl Tree {
     }
 
     /// The block that covers `key`, and where in it the key is or would go. This alone evicts blocks.
-    #[inline]
+    #[inline(never)]
     pub fn search(&mut self, key: &[u8]) -> Result<(Id, Result<usize, usize>)> {
         if self.cache.is_over(self.budget) {
             self.evict()?;

@@ -76,11 +76,11 @@ impl<H: Hooks> Vm<H> {
         macro_rules! branch {
             ($branch:expr, $comparison:expr) => {
                 if $comparison == $branch.jumps_on {
-                    self.decide::<TRACING>($branch.id, $branch.on_jump);
+                    self.decide::<TRACING>($branch.id, &$branch.on_jump);
                     pc.jump($branch.to);
                     arrive!();
                 } else {
-                    self.decide::<TRACING>($branch.id, $branch.otherwise);
+                    self.decide::<TRACING>($branch.id, &$branch.otherwise);
                 }
             };
         }
@@ -271,8 +271,10 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(always)]
-    fn decide<const TRACING: bool>(&mut self, id: BranchId, outcome: Outcome) {
-        self.test = self.test & outcome.keeps_test | outcome.raises_test;
+    fn decide<const TRACING: bool>(&mut self, id: BranchId, outcome: &Outcome) {
+        if let Some(test) = outcome.test {
+            self.test = test;
+        }
         if TRACING && let Some(condition) = outcome.condition {
             self.hooks.branch(id, condition);
         }

@@ -252,7 +252,7 @@ impl Locals {
             let cell = match actuals.get(index) {
                 Some(&Actual::Value(value)) if self.peek(value).is_defined() => self.new_cell(self.peek(value).clone()),
                 Some(&Actual::Reference(local)) => self.share(local),
-                None | Some(Actual::Omitted) => self.new_cell(Value::UNDEFINED),
+                None => self.new_cell(Value::UNDEFINED),
                 Some(&other) => self.rare_actual(other, height)?,
             };
             self.hidden.push(Hidden { slot, cell });
@@ -272,7 +272,7 @@ impl Locals {
         cell
     }
 
-    /// `.@name`, or an undefined actual. On an error, drops the cells made for the actuals before it.
+    /// `.@name`, or an actual that is omitted or undefined. On an error, drops the cells made for the actuals before it.
     #[cold]
     fn rare_actual(&mut self, actual: Actual, height: usize) -> Result<NonNull<Cell>> {
         let error = match actual {
@@ -281,7 +281,7 @@ impl Locals {
                 Err(error) => error,
             },
             Actual::Value(slot) | Actual::Reference(slot) => self.undefined(slot, &[]),
-            Actual::Omitted => unreachable!("`bind` takes omitted actuals"),
+            Actual::Omitted => return Ok(self.new_cell(Value::UNDEFINED)),
         };
         for unused in self.hidden.split_off(height) {
             self.release(unused.cell);

@@ -8,6 +8,7 @@ use super::{Access, Hooks, Vm};
 use crate::builtins;
 use crate::compile::op::{Place, Root, Slot, Splice};
 use crate::error::{Code, Error, Result};
+use crate::store::Key;
 use crate::value::array::Node;
 use crate::value::{MAX_SUBSCRIPTS, Number, Value, check_length, zwr};
 
@@ -75,12 +76,16 @@ impl<H: Hooks> Vm<H> {
             self.locals.read(subscript)?;
         }
         match name {
-            Some(name) => self.key.reset(name.as_bytes().unwrap_or_default()),
+            Some(name) => self.key.reset_to(name),
             None if self.key.pop() => {}
             None => return Err(no_naked_indicator()),
         }
-        leading.iter().try_for_each(|subscript| self.key.push(subscript))?;
-        place.subscripts.iter().try_for_each(|&subscript| self.key.push(self.locals.peek(subscript)))?;
+        if !leading.is_empty() {
+            push_all(&mut self.key, leading)?;
+        }
+        for &subscript in &place.subscripts {
+            self.key.push(self.locals.peek(subscript))?;
+        }
         if self.tracing {
             self.hooks.global(self.line, self.key.name(), access);
         }
@@ -330,6 +335,11 @@ impl<H: Hooks> Vm<H> {
         self.locals.set(dst, Value::from_bytes(&self.scratch));
         Ok(())
     }
+}
+
+#[inline(never)]
+fn push_all(key: &mut Key, subscripts: &[Value]) -> Result<()> {
+    subscripts.iter().try_for_each(|subscript| key.push(subscript))
 }
 
 #[inline(always)]
