@@ -1,6 +1,6 @@
 //! The `$ZBIT` functions. A bit string's first byte counts the unused bits of its last; the bits follow, high first.
 
-use super::{before, build, int_or};
+use super::{before, int_or};
 use crate::error::{Code, Error, Result};
 use crate::value::Value;
 
@@ -8,28 +8,36 @@ use crate::value::Value;
 const MAX_BITS: i64 = 253_952;
 
 struct Bits<'v> {
+    value: &'v Value,
     bytes: &'v [u8],
     length: usize,
 }
 
 impl<'v> Bits<'v> {
+    #[inline(always)]
     fn of(value: &'v Value) -> Result<Bits<'v>> {
         match value.as_bytes() {
             Some([unused @ ..8, bytes @ ..]) => {
-                Ok(Bits { bytes, length: (bytes.len() * 8).saturating_sub(usize::from(*unused)) })
+                Ok(Bits { value, bytes, length: (bytes.len() * 8).saturating_sub(usize::from(*unused)) })
             }
             _ => Err(Error::new(Code::INVBITSTR, "a bit string must begin with a byte from 0 to 7")),
         }
     }
 
     /// The index of the byte that holds this position, and the bit's mask.
+    #[inline(always)]
     fn locate(&self, position: &Value) -> Result<(usize, u8)> {
         let index = (position.to_int()? as usize).wrapping_sub(1);
         if index >= self.length {
-            return Err(Error::new(Code::INVBITPOS, format!("a string of {} bits has no bit {position}", self.length)));
+            return Err(no_such_bit(self.length, position));
         }
         Ok((index / 8, 0x80 >> (index % 8)))
     }
+}
+
+#[cold]
+fn no_such_bit(length: usize, position: &Value) -> Error {
+    Error::new(Code::INVBITPOS, format!("a string of {length} bits has no bit {position}"))
 }
 
 /// Which bits of the byte at `index` are among the first `length`.
@@ -37,13 +45,38 @@ fn used(length: usize, index: usize) -> u8 {
     (0xff00_u16 >> length.saturating_sub(index * 8).min(8)) as u8
 }
 
-/// A string of `length` bits, from the byte at each index.
-fn bit_string(length: usize, byte: impl Fn(usize) -> u8) -> Result<Value> {
-    build(1 + length.div_ceil(8), |out| {
-        out[0] = (length.next_multiple_of(8) - length) as u8;
-        out[1..].iter_mut().enumerate().for_each(|(index, to)| *to = byte(index));
-        out.len()
+/// The first byte of a string of `length` bits.
+fn header(length: usize) -> u8 {
+    (length.wrapping_neg() % 8) as u8
+}
+
+/// A string of `length` bits, whose bytes `combine` makes from those of two others. One that is too short counts as
+/// ending in zeros; the other is not.
+#[inline(always)]
+fn combined(length: usize, left: &Bits, right: &Bits, combine: impl Fn(u128, u128) -> u128) -> Value {
+    let size = length.div_ceil(8);
+    if let (Some((left, _)), Some((right, _))) = (left.value.packed(), right.value.packed()) {
+        return Value::from_byte(header(length)).joined(Value::from_low_bytes(combine(left, right) >> 8, size));
+    }
+    let (longer, shorter) = if left.bytes.len() >= right.bytes.len() { (left, right) } else { (right, left) };
+    Value::filled(1 + size, 0, |out| {
+        out[0] = header(length);
+        let shared = size.min(shorter.bytes.len());
+        out[1..=shared].copy_from_slice(&shorter.bytes[..shared]);
+        out[1..].iter_mut().zip(longer.bytes).for_each(|(to, &from)| *to = combine(from.into(), (*to).into()) as u8);
     })
+}
+
+/// A string of `length` bits, with zeros in the unused bits of its last byte.
+#[inline(always)]
+fn with_unused_cleared(bits: Value, length: usize) -> Result<Value> {
+    let size = length.div_ceil(8);
+    match bits.as_bytes() {
+        Some(&[_, .., last]) if !length.is_multiple_of(8) => {
+            bits.spliced(size..size + 1, Value::from_byte(last & used(length, size - 1)))
+        }
+        _ => Ok(bits),
+    }
 }
 
 /// A byte of ones for a true value, else of zeros.
@@ -57,12 +90,13 @@ pub(super) fn filled(arguments: &[&Value]) -> Result<Value> {
     if !(1..=MAX_BITS).contains(&length) {
         return Err(Error::new(Code::INVBITLEN, format!("$ZBITSTR makes 1 to {MAX_BITS} bits, not {length}")));
     }
-    bit_string(length as usize, |index| fill & used(length as usize, index))
+    let length = length as usize;
+    with_unused_cleared(Value::from_byte(header(length)).joined(Value::repeated(fill, length.div_ceil(8))), length)
 }
 
 /// `$ZBITLEN(bits)`.
 pub(super) fn length(arguments: &[&Value]) -> Result<Value> {
-    Ok(Bits::of(arguments[0])?.length.into())
+    Ok(Value::small_int(Bits::of(arguments[0])?.length as i64))
 }
 
 /// `$ZBITCOUNT(bits)`.
@@ -85,9 +119,8 @@ pub(super) fn get(arguments: &[&Value]) -> Result<Value> {
 pub(super) fn set(arguments: &[&Value]) -> Result<Value> {
     let bits = Bits::of(arguments[0])?;
     let (index, mask) = bits.locate(arguments[1])?;
-    let unused = (bits.bytes.len() * 8 - bits.length) as u8;
     let byte = bits.bytes[index] & !mask | spread(arguments[2].to_int()?) & mask;
-    Ok(Value::from_parts(&[&[unused], &bits.bytes[..index], &[byte], &bits.bytes[index + 1..]]))
+    bits.value.spliced(index + 1..index + 2, Value::from_byte(byte))
 }
 
 /// `$ZBITFIND(bits,truth[,from])`: the position after the bit that is found, or 0.
@@ -105,25 +138,24 @@ pub(super) fn find(arguments: &[&Value]) -> Result<Value> {
 /// `$ZBITNOT(bits)`.
 pub(super) fn not(arguments: &[&Value]) -> Result<Value> {
     let bits = Bits::of(arguments[0])?;
-    bit_string(bits.length, |index| !bits.bytes[index])
+    Ok(combined(bits.length, &bits, &bits, |bits, _| !bits))
 }
 
 /// `$ZBITAND(bits,bits)`: as long as the shorter.
 pub(super) fn and(arguments: &[&Value]) -> Result<Value> {
     let (left, right) = (Bits::of(arguments[0])?, Bits::of(arguments[1])?);
-    bit_string(left.length.min(right.length), |index| left.bytes[index] & right.bytes[index])
+    Ok(combined(left.length.min(right.length), &left, &right, |left, right| left & right))
 }
 
 /// `$ZBITOR(bits,bits)`: as long as the longer.
 pub(super) fn or(arguments: &[&Value]) -> Result<Value> {
     let (left, right) = (Bits::of(arguments[0])?, Bits::of(arguments[1])?);
-    let byte = |bits: &Bits, index| bits.bytes.get(index).copied().unwrap_or(0);
-    bit_string(left.length.max(right.length), |index| byte(&left, index) | byte(&right, index))
+    Ok(combined(left.length.max(right.length), &left, &right, |left, right| left | right))
 }
 
 /// `$ZBITXOR(bits,bits)`: as long as the shorter. In GT.M it alone of the three clears the unused bits.
 pub(super) fn xor(arguments: &[&Value]) -> Result<Value> {
     let (left, right) = (Bits::of(arguments[0])?, Bits::of(arguments[1])?);
     let length = left.length.min(right.length);
-    bit_string(length, |index| (left.bytes[index] ^ right.bytes[index]) & used(length, index))
+    with_unused_cleared(combined(length, &left, &right, |left, right| left ^ right), length)
 }

@@ -2,13 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use jiff::SignedDuration;
-use jiff::civil::{self, Date};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 
-use super::clock::SECONDS_A_DAY;
+use super::clock::{SECONDS_A_DAY, UNIX_EPOCH_DAY};
 use super::or_empty;
 use crate::error::{Code, Error, Result};
-use crate::value::{Digits, Number, Value};
+use crate::value::{Digits, Value, eight_digits};
 
 /// From the start of 1840 to the end of 999999.
 const DAYS: RangeInclusive<i64> = -365..=364_570_088;
@@ -16,41 +17,47 @@ const DAYS: RangeInclusive<i64> = -365..=364_570_088;
 const DAYS_IN_400_YEARS: i64 = 146_097;
 /// GT.M's limit on the result.
 const MAX_LENGTH: usize = 63;
-const MONTHS: &[u8] = b"JAN,FEB,MAR,APR,MAY,JUN,JUL,AUG,SEP,OCT,NOV,DEC";
-const WEEKDAYS: &[u8] = b"SUN,MON,TUE,WED,THU,FRI,SAT";
+const MONTHS: &[u8] = b"JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC";
+const WEEKDAYS: &[u8] = b"SUNMONTUEWEDTHUFRISAT";
 
 struct Moment {
     /// Right but for its year.
     date: Date,
-    year: i64,
-    seconds: i64,
+    year: u32,
+    seconds: u32,
 }
 
 impl Moment {
+    #[inline(always)]
     fn of(horolog: &Value) -> Result<Moment> {
-        let mut digits = Digits::new();
-        let time = horolog.text(&mut digits).splitn(2, |&byte| byte == b',').nth(1).unwrap_or_default();
-        let (days, seconds) = (horolog.to_int()?, Number::parse(time)?.to_int());
+        let days = horolog.to_int()?;
+        let seconds = match horolog.as_bytes().unwrap_or_default().iter().position(|&byte| byte == b',') {
+            Some(comma) => horolog.slice(comma + 1..horolog.string_length()).to_int()?,
+            None => 0,
+        };
         if !(0..SECONDS_A_DAY).contains(&seconds) {
             return Err(Error::new(Code::ZDATEBADTIME, format!("the seconds in {horolog:?} are not within a day")));
         }
         if !DAYS.contains(&days) {
             return Err(Error::new(Code::ZDATEBADDATE, format!("{horolog:?} is not in the years 1840 to 999999")));
         }
-        let date = civil::date(1840, 12, 31).saturating_add(SignedDuration::from_hours(days % DAYS_IN_400_YEARS * 24));
-        Ok(Moment { date, year: i64::from(date.year()) + days / DAYS_IN_400_YEARS * 400, seconds })
+        let midnight = Timestamp::from_second((days % DAYS_IN_400_YEARS - UNIX_EPOCH_DAY) * SECONDS_A_DAY);
+        let date = Offset::UTC.to_datetime(midnight.unwrap_or_default()).date();
+        let year = i64::from(date.year()) + days / DAYS_IN_400_YEARS * 400;
+        Ok(Moment { date, year: year as u32, seconds: seconds as u32 })
     }
 
     /// Writes the field that `format` begins with, and gives the length of its code.
-    fn write_field(&self, out: &mut Vec<u8>, format: &[u8], months: &Value, weekdays: &Value) -> Option<usize> {
+    #[inline(always)]
+    fn write_field(&self, out: &mut Text, format: &[u8], months: &Value, weekdays: &Value) -> Option<usize> {
         let Moment { date, year, seconds } = *self;
         let (number, width) = match format {
             [mark @ (b'/' | b':' | b'.' | b',' | b'-' | b' ' | b'*' | b'+' | b';'), ..] => {
-                out.push(*mark);
+                out.push(&[*mark], 1);
                 return Some(1);
             }
             [b'A', b'M', ..] => {
-                out.extend_from_slice(if seconds < SECONDS_A_DAY / 2 { b"AM" } else { b"PM" });
+                out.push(if seconds < SECONDS_A_DAY as u32 / 2 { b"AM" } else { b"PM" }, 2);
                 return Some(2);
             }
             [b'M', b'O', b'N', ..] => {
@@ -63,24 +70,46 @@ impl Moment {
             }
             [b'Y', b'E', b'A', b'R', ..] => (year, 4),
             [b'Y', b'Y', ..] => (year, format.iter().take(7).take_while(|&&code| code == b'Y').count()),
-            [b'M', b'M', ..] => (date.month().into(), 2),
-            [b'D', b'D', ..] => (date.day().into(), 2),
+            [b'M', b'M', ..] => (date.month() as u32, 2),
+            [b'D', b'D', ..] => (date.day() as u32, 2),
             [b'2', b'4', ..] => (seconds / 3600, 2),
             [b'1', b'2', ..] => ((seconds / 3600 + 11) % 12 + 1, 2),
             [b'6', b'0', ..] => (seconds / 60 % 60, 2),
             [b'S', b'S', ..] => (seconds % 60, 2),
             _ => return None,
         };
-        out.extend((0..width as u32).rev().map(|power| b'0' + (number / 10_i64.pow(power) % 10) as u8));
+        let digits = if width == 2 { eight_digits(number % 100) } else { eight_digits(number) };
+        out.push(&(digits >> (64 - 8 * width)).to_le_bytes(), width);
         Some(width)
     }
 }
 
-/// Writes one of the names that commas separate in `given`, or in `usual` if that is empty.
-fn write_name(out: &mut Vec<u8>, given: &Value, usual: &[u8], index: i8) {
+/// The result so far. Its length goes on counting past the limit, where the bytes are lost.
+struct Text {
+    bytes: [u8; MAX_LENGTH + size_of::<u64>()],
+    length: usize,
+}
+
+impl Text {
+    /// Adds the first `length` of `bytes`. The others are copied too, so that the copy can have a fixed size.
+    #[inline(always)]
+    fn push(&mut self, bytes: &[u8], length: usize) {
+        if let Some(room) = self.bytes.get_mut(self.length..self.length + bytes.len()) {
+            room.copy_from_slice(bytes);
+        }
+        self.length += length;
+    }
+}
+
+/// Writes one of the names that commas separate in `given`, or of the `usual` three-letter ones if that is empty.
+#[inline(always)]
+fn write_name(out: &mut Text, given: &Value, usual: &[u8], index: i8) {
+    if given.is_empty() {
+        return out.push(&usual[3 * index as usize..][..3], 3);
+    }
     let mut digits = Digits::new();
-    let names = if given.is_empty() { usual } else { given.text(&mut digits) };
-    out.extend_from_slice(names.split(|&byte| byte == b',').nth(index as usize).unwrap_or_default());
+    let name = given.text(&mut digits).split(|&byte| byte == b',').nth(index as usize).unwrap_or_default();
+    out.push(name, name.len());
 }
 
 /// `$ZDATE(horolog[,format[,months[,weekdays]]])`.
@@ -93,15 +122,15 @@ pub(super) fn zdate(arguments: &[&Value]) -> Result<Value> {
         b"2" => b"DD-MON-YY",
         codes => codes,
     };
-    let mut out = Vec::with_capacity(MAX_LENGTH);
+    let mut out = Text { bytes: [0; _], length: 0 };
     while !rest.is_empty() {
         let Some(length) = moment.write_field(&mut out, rest, &months, &weekdays) else {
             return Err(Error::new(Code::ZDATEFMT, format!("$ZDATE has no code at {:?}", bstr::BStr::new(rest))));
         };
-        if out.len() > MAX_LENGTH {
+        if out.length > MAX_LENGTH {
             return Err(Error::new(Code::ZDATEFMT, format!("$ZDATE's result is over {MAX_LENGTH} bytes")));
         }
         rest = &rest[length..];
     }
-    Ok(Value::from_bytes(&out))
+    Ok(Value::from_bytes(&out.bytes[..out.length]))
 }

@@ -9,13 +9,10 @@ use std::{env, fs};
 
 use bstr::ByteSlice;
 
-use super::system::environment_variable;
 use super::{int_or, keyword, or_empty};
 use crate::error::{Code, Error, Result};
+use crate::os::environment::{self, MAX_PATH};
 use crate::value::{Digits, Value};
-
-/// Linux's limit on a path.
-const MAX_PATH: usize = libc::PATH_MAX as usize;
 
 /// The parts of a path, any of which may be empty.
 #[derive(Default)]
@@ -30,8 +27,12 @@ struct Parts {
 impl Parts {
     /// `None` if the path is too long to name a file.
     fn of(path: &Value) -> Option<Parts> {
-        let mut folder = expand_variables(path.text(&mut Digits::new()))?;
-        if matches!(folder.rsplit_str("/").next(), Some(b"." | b"..")) {
+        if path.is_empty() {
+            return Some(Parts::default());
+        }
+        let mut folder =
+            Some(environment::expand(path.text(&mut Digits::new()))).filter(|path| path.len() < MAX_PATH)?;
+        if matches!(folder.rsplit(|&byte| byte == b'/').next(), Some(b"." | b"..")) {
             folder.push(b'/');
         }
         let mut name = folder.split_off(folder.rfind_byte(b'/').map_or(0, |slash| slash + 1));
@@ -52,15 +53,16 @@ impl Parts {
     /// Resolves the folder by its text alone: links are not followed.
     fn absolute(self) -> Option<Parts> {
         let start = if self.folder.starts_with(b"/") { PathBuf::new() } else { env::current_dir().ok()? };
-        let mut steps = Vec::new();
-        for step in start.as_os_str().as_bytes().split_str("/").chain(self.folder.split_str("/")) {
+        let start = start.as_os_str().as_bytes();
+        let mut folder = Vec::with_capacity(start.len() + self.folder.len() + 1);
+        for step in [start, &self.folder].into_iter().flat_map(|path| path.split(|&byte| byte == b'/')) {
             match step {
                 b"" | b"." => {}
-                b".." => drop(steps.pop()),
-                _ => steps.push(step),
+                b".." => folder.truncate(folder.rfind_byte(b'/').unwrap_or(0)),
+                _ => folder.extend(b"/".iter().chain(step)),
             }
         }
-        let folder = steps.iter().fold(b"/".to_vec(), |folder, step| [&folder, *step, b"/"].concat());
+        folder.push(b'/');
         Some(Parts { folder, ..self })
     }
 
@@ -69,28 +71,17 @@ impl Parts {
     }
 }
 
-/// A variable that is not set stays as it is written.
-fn expand_variables(path: &[u8]) -> Option<Vec<u8>> {
-    let mut parts = path.split_str("$");
-    let mut expanded = parts.next()?.to_vec();
-    for part in parts {
-        let length = part.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
-        let (name, rest) = part.split_at(length);
-        expanded.extend(environment_variable(name).unwrap_or_else(|| [b"$", name].concat()));
-        expanded.extend_from_slice(rest);
-        if expanded.len() >= MAX_PATH {
-            break;
-        }
-    }
-    (expanded.len() < MAX_PATH).then_some(expanded)
-}
-
 fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
+/// A path that ends in a slash must be a folder.
+fn exists(path: &[u8]) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::EXISTS).is_ok()
+}
+
 fn has_wildcard(path: &[u8]) -> bool {
-    path.find_byteset("*?").is_some()
+    path.iter().any(|byte| matches!(byte, b'*' | b'?'))
 }
 
 /// `$ZPARSE(path[,field[,defaults[,more defaults[,kind]]]])`: "" if the folder does not exist.
@@ -106,8 +97,7 @@ pub(super) fn zparse(arguments: &[&Value]) -> Result<Value> {
     }
     let parsed = || {
         let parts = Parts::of(arguments[0])?.or(Parts::of(&defaults)?).or(Parts::of(&more_defaults)?).absolute()?;
-        (check == Some("SYNTAX_ONLY") || has_wildcard(&parts.folder) || as_path(&parts.folder).is_dir())
-            .then_some(parts)
+        (check == Some("SYNTAX_ONLY") || has_wildcard(&parts.folder) || exists(&parts.folder)).then_some(parts)
     };
     let parts = parsed().unwrap_or_default();
     Ok(Value::from_bytes(&match wanted {
@@ -166,7 +156,7 @@ pub(super) fn zsearch(arguments: &[&Value]) -> Result<Value> {
         let mut search = streams.remove(&stream).filter(|search| search.pattern == *pattern).unwrap_or_else(|| {
             Search { pattern: pattern.clone(), found: matching_paths(pattern).unwrap_or_default().into_iter() }
         });
-        let Some(path) = search.found.find(|path| as_path(path).exists()) else { return Ok(Value::EMPTY) };
+        let Some(path) = search.found.find(|path| exists(path)) else { return Ok(Value::EMPTY) };
         streams.insert(stream, search);
         Ok(Value::from_bytes(&path))
     })

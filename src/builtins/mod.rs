@@ -24,7 +24,7 @@ pub use strings::{ascii, contains, extract, follows, length, set_extract};
 
 use crate::error::Result;
 use crate::syntax::Function;
-use crate::value::{Value, check_length};
+use crate::value::Value;
 
 /// A function of its arguments, whose count the caller has checked.
 pub type Builtin = fn(&[&Value]) -> Result<Value>;
@@ -80,25 +80,14 @@ fn or_empty(arguments: &[&Value], index: usize) -> Value {
 
 /// The first of the upper-case `keywords` that `word` abbreviates, in either case. "" abbreviates none.
 fn keyword(word: &Value, keywords: &[&'static str]) -> Option<&'static str> {
-    let word = word.to_vec().to_ascii_uppercase();
-    keywords.iter().copied().find(|keyword| !word.is_empty() && keyword.as_bytes().starts_with(&word))
+    let word = word.as_bytes().filter(|word| !word.is_empty())?;
+    let is_meant =
+        |keyword: &&str| keyword.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    keywords.iter().copied().find(is_meant)
 }
 
 /// How many bytes or pieces come before `position`.
 #[inline(always)]
 fn before(position: i64) -> usize {
     (position.max(1) - 1) as usize
-}
-
-/// The string that `fill` leaves at the start of `room` blanks; it gives the length. A short one needs no heap.
-#[inline]
-fn build(room: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> Result<Value> {
-    check_length(room)?;
-    let (mut stack, mut heap) = ([b' '; 128], Vec::new());
-    let buffer = stack.get_mut(..room).unwrap_or_else(|| {
-        heap = vec![b' '; room];
-        &mut heap
-    });
-    let length = fill(buffer);
-    Ok(Value::from_bytes(&buffer[..length]))
 }

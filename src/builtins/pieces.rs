@@ -4,6 +4,8 @@
 //! with a clone of it, so its bytes stay in place and unchanged, and their address identifies them.
 
 use std::cell::RefCell;
+use std::num::NonZero;
+use std::ops::Range;
 
 use super::before;
 use super::search::{self, Places};
@@ -45,6 +47,16 @@ struct Index {
 }
 
 impl Index {
+    /// Where the pieces are, if this index is of that very string and has both their ends.
+    #[inline(always)]
+    fn known_range(&self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Option<Range<usize>> {
+        let start_of = |piece: i64| self.starts.get((piece as usize).wrapping_sub(2)).map(|&start| start as usize);
+        if !(self.split.text.is_identical(text) && self.split.delimiter.is_identical(delimiter)) || first > last {
+            return None;
+        }
+        Some(start_of(first)?..start_of(last.wrapping_add(1))? - delimiter.as_bytes()?.len())
+    }
+
     /// The offset of the piece that follows `skipped` others, which is at least 1.
     fn start(&mut self, text: &[u8], delimiter: &[u8], skipped: usize) -> Option<usize> {
         if self.starts.len() < skipped && self.delimiters.is_none_or(|delimiters| skipped <= delimiters) {
@@ -72,19 +84,19 @@ impl Pieces {
     /// `$PIECE(text,delimiter,first,last)`.
     #[inline]
     pub fn piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        if let (Some(bytes), Some(&[byte])) = (text.as_bytes(), delimiter.as_bytes())
-            && bytes.len() < LONG
-            && first == last
-            && first >= 1
-        {
-            let (mut places, mut start) = (Places::new(bytes, byte), 0);
-            for _ in 1..first {
-                let Some(place) = places.next() else { return Value::EMPTY };
-                start = place + 1;
-            }
-            return Value::from_bytes(&bytes[start..places.next().unwrap_or(bytes.len())]);
+        match search::places_in_record(text, delimiter) {
+            Some(places) => range_in_record(places, text.string_length(), first, last)
+                .map_or(Value::EMPTY, |range| text.slice(range)),
+            None => self.remembered_piece(text, delimiter, first, last),
         }
-        self.any_piece(text, delimiter, first, last)
+    }
+
+    #[inline(never)]
+    fn remembered_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
+        match self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
+            Some(range) => text.slice(range),
+            None => self.any_piece(text, delimiter, first, last),
+        }
     }
 
     #[inline(never)]
@@ -92,22 +104,31 @@ impl Pieces {
         if last < first.max(1) || delimiter.is_empty() {
             return Value::EMPTY;
         }
-        let (mut text_digits, mut delimiter_digits) = (Digits::new(), Digits::new());
-        let (bytes, separator) = (text.text(&mut text_digits), delimiter.text(&mut delimiter_digits));
+        let (Some(bytes), Some(separator)) = (text.as_bytes(), delimiter.as_bytes()) else {
+            return self.piece(&text.to_string_form(), &delimiter.to_string_form(), first, last);
+        };
         let skipped = before(first);
         let start = if bytes.len() >= LONG && skipped > 1 {
-            self.index(text, bytes, delimiter).start(bytes, separator, skipped)
+            let index = self.index(text, bytes, delimiter);
+            if first == last
+                && let Some(end) = index.start(bytes, separator, last as usize)
+            {
+                return text.slice(index.starts[skipped - 1] as usize..end - separator.len());
+            }
+            index.start(bytes, separator, skipped)
         } else {
             let (passed, offset) = search::pass(bytes, separator, skipped);
             (passed == skipped).then_some(offset)
         };
         let Some(start) = start else { return Value::EMPTY };
-        let rest = &bytes[start..];
-        text.substring(&rest[..span(rest, separator, last as usize - skipped)])
+        text.slice(start..start + span(&bytes[start..], separator, last as usize - skipped))
     }
 
     /// `$LENGTH(text,delimiter)`.
     pub fn count(&mut self, text: &Value, delimiter: &Value) -> i64 {
+        if let Some(places) = search::places_in_record(text, delimiter) {
+            return i64::from(places.count_ones()) + 1;
+        }
         let (mut text_digits, mut delimiter_digits) = (Digits::new(), Digits::new());
         let (bytes, separator) = (text.text(&mut text_digits), delimiter.text(&mut delimiter_digits));
         let count = || match *separator {
@@ -140,6 +161,21 @@ impl Pieces {
         }
         index
     }
+}
+
+/// Where the pieces are in a text of `length` bytes that has a delimiter for each bit of `places`; `None` if there
+/// are too few.
+#[inline(always)]
+fn range_in_record(mut places: u64, length: usize, first: i64, last: i64) -> Option<Range<usize>> {
+    let (mut start, mut piece) = (0, 1);
+    while piece < first {
+        start = NonZero::new(places)?.trailing_zeros() as usize + 1;
+        (places, piece) = (places & (places - 1), piece + 1);
+    }
+    while piece < last && places != 0 {
+        (places, piece) = (places & (places - 1), piece + 1);
+    }
+    (piece <= last).then(|| start..length.min(places.trailing_zeros() as usize))
 }
 
 /// The length of the first `pieces` pieces, which is at least 1.
@@ -189,36 +225,55 @@ impl Appended {
 
 /// The value after `SET $PIECE(old,delimiter,first,last)=new`, or `None` if the variable is left untouched.
 /// An undefined `old` counts as empty.
+#[inline]
 pub fn set_piece(old: &Value, delimiter: &Value, first: i64, last: i64, new: &Value) -> Result<Option<Value>> {
     if last < first.max(1) {
         return Ok(None);
     }
-    let [mut old_digits, mut delimiter_digits, mut new_digits] = [Digits::new(), Digits::new(), Digits::new()];
-    let (bytes, separator) = (old.text(&mut old_digits), delimiter.text(&mut delimiter_digits));
-    let (inserted, skipped) = (new.text(&mut new_digits), before(first));
+    let new = new.to_string_form();
+    let Some(places) = search::places_in_record(old, delimiter) else {
+        return set_any_piece(old.to_string_form(), delimiter.to_string_form(), first, last, new).map(Some);
+    };
+    Ok(Some(match range_in_record(places, old.string_length(), first, last) {
+        Some(range) => old.spliced(range, new)?,
+        None => padded(old, delimiter, before(first) - places.count_ones() as usize, new)?,
+    }))
+}
+
+/// `old`, then `count` delimiters, then `new`. All are held as strings.
+#[inline(never)]
+fn padded(old: &Value, delimiter: &Value, count: usize, new: Value) -> Result<Value> {
+    let separator = delimiter.as_bytes().unwrap_or_default();
+    check_length(separator.len().saturating_mul(count).saturating_add(old.string_length() + new.string_length()))?;
+    let padding = match *separator {
+        [byte] => Value::repeated(byte, count),
+        _ => Value::from_bytes(&separator.repeat(count)),
+    };
+    Ok(old.clone().joined(padding.joined(new)))
+}
+
+/// All three are held as strings, unless `old` is undefined.
+#[inline(never)]
+fn set_any_piece(old: Value, delimiter: Value, first: i64, last: i64, new: Value) -> Result<Value> {
+    let old = if old.is_defined() { old } else { Value::EMPTY };
+    let (bytes, separator) = (old.as_bytes().unwrap_or_default(), delimiter.as_bytes().unwrap_or_default());
+    let (length, skipped) = (bytes.len(), before(first));
     if separator.is_empty() {
-        return Ok(Some(if skipped == 0 { new.clone() } else { old.concat(inserted)? }));
+        return if skipped == 0 { Ok(new) } else { old.concat(new.as_bytes().unwrap_or_default()) };
     }
 
-    let resumed = if bytes.len() >= LONG { Appended::take(bytes, delimiter, skipped) } else { None };
+    let resumed = if bytes.len() >= LONG { Appended::take(bytes, &delimiter, skipped) } else { None };
     let (known, known_offset) = resumed.unwrap_or_default();
     let (passed, offset) = search::pass(&bytes[known_offset..], separator, skipped - known);
     let (passed, offset) = (known + passed, known_offset + offset);
 
-    let result = if passed < skipped {
-        let missing = skipped - passed;
-        check_length(separator.len().saturating_mul(missing).saturating_add(bytes.len() + inserted.len()))?;
-        let padded = if missing == 1 { old.concat(separator) } else { old.concat(&separator.repeat(missing)) };
-        padded?.concat(inserted)?
-    } else if offset == bytes.len() {
-        old.concat(inserted)?
-    } else {
-        let end = offset + span(&bytes[offset..], separator, last as usize - skipped);
-        check_length(bytes.len() - (end - offset) + inserted.len())?;
-        return Ok(Some(Value::from_parts(&[&bytes[..offset], inserted, &bytes[end..]])));
-    };
-    if bytes.len() >= LONG {
-        Appended { split: Split { text: result.clone(), delimiter: delimiter.clone() }, passed, offset }.remember();
+    let missing = skipped - passed;
+    if missing == 0 && offset < length {
+        return old.spliced(offset..offset + span(&bytes[offset..], separator, last as usize - skipped), new);
     }
-    Ok(Some(result))
+    let result = padded(&old, &delimiter, missing, new)?;
+    if length >= LONG {
+        Appended { split: Split { text: result.clone(), delimiter }, passed, offset }.remember();
+    }
+    Ok(result)
 }

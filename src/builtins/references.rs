@@ -4,37 +4,39 @@ use super::int_or;
 use crate::error::{Code, Error, Result};
 use crate::value::{Digits, Value, check_length, zwr};
 
-/// A name as `$NAME` gives it, taken apart.
+/// What comes before the subscripts in a name as `$NAME` gives it.
 struct Reference<'t> {
     environment: Value,
     caret: &'t [u8],
     /// In full, however long.
     name: &'t [u8],
-    subscripts: Vec<Value>,
 }
 
 impl<'t> Reference<'t> {
-    fn parse(text: &'t [u8]) -> Option<Reference<'t>> {
+    /// Each subscript goes to `take`.
+    #[inline(always)]
+    fn parse(text: &'t [u8], take: impl FnMut(Value)) -> Option<Reference<'t>> {
         let (caret, text) = text.split_at(usize::from(text.starts_with(b"^")));
         let (environment, text) = match (caret, text) {
             (b"^", [b'|', inside @ ..]) => parse_environment(inside, b"|")?,
             (b"^", [b'[', inside @ ..]) => parse_environment(inside, b"]")?,
             _ => (Value::EMPTY, text),
         };
-        let mut subscripts = Vec::with_capacity(8);
-        let (_, rest) = zwr::parse_reference(text, &mut subscripts)?;
-        let name = text.split(|&byte| byte == b'(').next()?;
-        (rest.is_empty() && !name.starts_with(b"^")).then_some(Reference { environment, caret, name, subscripts })
+        let (name, rest) = zwr::parse_name(text)?;
+        let rest = zwr::parse_subscripts(rest, take)?;
+        (rest.is_empty() && !name.starts_with(b"^")).then_some(Reference { environment, caret, name })
     }
 
-    fn of(value: &'t Value) -> Result<Reference<'t>> {
-        value.as_bytes().and_then(Reference::parse).ok_or_else(|| {
+    #[inline(always)]
+    fn of(value: &'t Value, take: impl FnMut(Value)) -> Result<Reference<'t>> {
+        value.as_bytes().and_then(|text| Reference::parse(text, take)).ok_or_else(|| {
             Error::new(Code::NOCANONICNAME, format!("{value:?} is not a variable's name with literal subscripts"))
         })
     }
 }
 
 /// The first of one or two literals, and what follows `close`.
+#[cold]
 fn parse_environment<'t>(text: &'t [u8], close: &[u8]) -> Option<(Value, &'t [u8])> {
     let (environment, mut rest) = zwr::parse_value(text)?;
     if let [b',', second @ ..] = rest {
@@ -45,7 +47,9 @@ fn parse_environment<'t>(text: &'t [u8], close: &[u8]) -> Option<(Value, &'t [u8
 
 /// `$QLENGTH(name)`.
 pub(super) fn qlength(arguments: &[&Value]) -> Result<Value> {
-    Ok(Reference::of(arguments[0])?.subscripts.len().into())
+    let mut count = 0;
+    Reference::of(arguments[0], |_| count += 1)?;
+    Ok(Value::small_int(count))
 }
 
 /// `$QSUBSCRIPT(name,position)`.
@@ -54,11 +58,17 @@ pub(super) fn qsubscript(arguments: &[&Value]) -> Result<Value> {
     if position < -1 {
         return Err(Error::new(Code::NOSUBSCRIPT, format!("$QSUBSCRIPT counts from -1, so has no part {position}")));
     }
-    let reference = Reference::of(arguments[0])?;
+    let (mut count, mut wanted) = (0, Value::EMPTY);
+    let reference = Reference::of(arguments[0], |subscript| {
+        count += 1;
+        if count == position {
+            wanted = subscript;
+        }
+    })?;
     Ok(match position {
         -1 => reference.environment,
         0 => Value::from_parts(&[reference.caret, reference.name]),
-        _ => reference.subscripts.get(position as usize - 1).map_or(Value::EMPTY, Value::clone),
+        _ => wanted,
     })
 }
 

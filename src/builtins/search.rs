@@ -2,7 +2,11 @@
 
 use memchr::memmem;
 
+use crate::value::Value;
+
 const BLOCK: usize = 16;
+/// A text up to this long has a bit for each byte in one word.
+const RECORD: usize = u64::BITS as usize;
 /// `memchr` and `memmem` repay their set-up only past this many bytes.
 const NEAR: usize = 128;
 /// A longer part goes straight to `memmem`, whose time is linear whatever the text.
@@ -26,28 +30,44 @@ fn places_in_block(block: [u8; BLOCK], byte: u8) -> u32 {
     block.iter().rev().fold(0, |places, &other| places << 1 | u32::from(other == byte))
 }
 
-/// A bit for each place that holds `byte`, in the block that begins at `start`. It may be cut short by the end.
+/// A bit for each place that holds `byte`, in the `RECORD` bytes from `start` on, or as many as there are.
 #[inline(always)]
-fn places_from(text: &[u8], start: usize, byte: u8) -> u32 {
-    let left = text.len() - start;
-    if text.len() >= BLOCK {
-        let overlap = BLOCK.saturating_sub(left);
-        text[start - overlap..].first_chunk().map_or(0, |&block| places_in_block(block, byte) >> overlap)
-    } else if let (Some(&head), Some(&tail)) = (text.first_chunk(), text.last_chunk()) {
-        let both = u128::from(u64::from_le_bytes(head)) | u128::from(u64::from_le_bytes(tail)) << 64;
-        let places = places_in_block(both.to_le_bytes(), byte);
-        (places & 0xff | places >> 8 << (text.len() - 8)) >> start
-    } else {
-        text[start..].iter().rev().fold(0, |places, &other| places << 1 | u32::from(other == byte))
-    }
+fn places_from(text: &[u8], start: usize, byte: u8) -> u64 {
+    let Some(last_block) = text.len().checked_sub(BLOCK) else {
+        return places_in_short(&Value::from_bytes(text), byte).unwrap_or(0) >> start;
+    };
+    // Blocks that would pass the end overlap the ones before them instead, so nothing branches on the length.
+    let first_block = start.min(last_block);
+    let places = (0..RECORD / BLOCK).fold(0, |places, index| {
+        let at = (first_block + index * BLOCK).min(last_block);
+        let block = text[at..].first_chunk().map_or(0, |&block| places_in_block(block, byte));
+        places | u64::from(block) << (at - first_block)
+    });
+    places >> (start - first_block)
 }
 
-/// The offsets of one byte in a text, found a block at a time.
+#[inline(always)]
+fn places_in_short(text: &Value, byte: u8) -> Option<u64> {
+    let (bytes, length) = text.packed()?;
+    Some(u64::from(places_in_block(bytes.to_le_bytes(), byte)) & !(u64::MAX << length))
+}
+
+/// A bit for each place of `part` in `text`, if they are strings of one byte and of at most `RECORD` bytes.
+#[inline(always)]
+pub(super) fn places_in_record(text: &Value, part: &Value) -> Option<u64> {
+    let (byte, 1) = part.packed()? else { return None };
+    if let Some(places) = places_in_short(text, byte as u8) {
+        return Some(places);
+    }
+    text.as_bytes().filter(|text| (BLOCK..=RECORD).contains(&text.len())).map(|text| places_from(text, 0, byte as u8))
+}
+
+/// The offsets of one byte in a text, found `RECORD` bytes at a time.
 pub(super) struct Places<'t> {
     text: &'t [u8],
     byte: u8,
     block_start: usize,
-    unvisited: u32,
+    unvisited: u64,
 }
 
 impl<'t> Places<'t> {
@@ -63,7 +83,7 @@ impl Iterator for Places<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         while self.unvisited == 0 {
-            self.block_start += BLOCK;
+            self.block_start += RECORD;
             if self.block_start >= self.text.len() {
                 return None;
             }

@@ -1,20 +1,23 @@
 //! The functions and operators that take strings apart by position, or compare them.
 
-use super::{before, build, int_or, search};
+use super::{before, int_or, search};
 use crate::error::Result;
 use crate::value::{Digits, Value, check_length, zwr};
 
-/// Calls `work` with the value's bytes. Room for a number's digits is made out of line, so a string pays nothing.
+/// Calls `work` with the value held as a string. A number is converted out of line, so a string pays nothing.
+#[inline(always)]
+fn with_string<T>(value: &Value, work: impl FnOnce(&Value) -> T) -> T {
+    #[inline(never)]
+    fn with_number<T>(value: &Value, work: impl FnOnce(&Value) -> T) -> T {
+        work(&value.to_string_form())
+    }
+    if value.is_number() { with_number(value, work) } else { work(value) }
+}
+
+/// Calls `work` with the value's bytes.
 #[inline(always)]
 fn with_text<T>(value: &Value, work: impl FnOnce(&[u8]) -> T) -> T {
-    #[inline(never)]
-    fn with_digits<T>(value: &Value, work: impl FnOnce(&[u8]) -> T) -> T {
-        work(value.text(&mut Digits::new()))
-    }
-    match value.as_bytes() {
-        Some(bytes) => work(bytes),
-        None => with_digits(value, work),
-    }
+    with_string(value, |string| work(string.as_bytes().unwrap_or_default()))
 }
 
 /// `$LENGTH(text)`.
@@ -30,19 +33,38 @@ pub fn ascii(text: &Value, position: i64) -> i64 {
 }
 
 /// `$EXTRACT(text,first,last)`.
-#[inline]
+#[inline(always)]
 pub fn extract(text: &Value, first: i64, last: i64) -> Value {
-    with_text(text, |bytes| match bytes.get(before(first)..bytes.len().min(last.max(0) as usize)) {
-        Some(&[byte]) => Value::from_byte(byte),
-        Some(part) => text.substring(part),
-        None => Value::EMPTY,
+    with_string(text, |text| match text.as_bytes().and_then(|bytes| bytes.get((first as usize).wrapping_sub(1))) {
+        Some(&byte) if first == last => Value::from_byte(byte),
+        _ => extract_range(text, first, last),
     })
+}
+
+#[inline(never)]
+fn extract_range(text: &Value, first: i64, last: i64) -> Value {
+    let end = text.string_length().min(last.max(0) as usize);
+    text.slice(before(first).min(end)..end)
 }
 
 /// `text[part`.
 #[inline]
 pub fn contains(text: &Value, part: &Value) -> bool {
-    with_text(text, |text| with_text(part, |part| search::find(text, part).is_some()))
+    find_after(text, part, 0).is_some()
+}
+
+/// The offset after the first `part` that lies wholly past the first `skipped` bytes of `text`.
+#[inline(always)]
+fn find_after(text: &Value, part: &Value, skipped: usize) -> Option<usize> {
+    #[inline(never)]
+    fn in_general(text: &Value, part: &Value, skipped: usize) -> Option<usize> {
+        let (mut text_digits, mut part_digits) = (Digits::new(), Digits::new());
+        let (text, part) = (text.text(&mut text_digits), part.text(&mut part_digits));
+        Some(skipped + search::find(text.get(skipped..).unwrap_or_default(), part)? + part.len())
+    }
+    let Some(places) = search::places_in_record(text, part) else { return in_general(text, part, skipped) };
+    let ahead = places.unbounded_shr(skipped as u32);
+    (ahead != 0).then(|| skipped + ahead.trailing_zeros() as usize + 1)
 }
 
 /// `left]right`.
@@ -61,44 +83,40 @@ pub fn set_extract(old: &Value, first: i64, last: i64, new: &Value) -> Result<Op
     if last < first.max(1) {
         return Ok(None);
     }
-    let (mut old_digits, mut new_digits) = (Digits::new(), Digits::new());
-    let (bytes, inserted, kept) = (old.text(&mut old_digits), new.text(&mut new_digits), before(first));
-    let after = bytes.get(last as usize..).unwrap_or_default();
-    check_length(kept + inserted.len() + after.len())?;
-    Ok(Some(match kept.checked_sub(bytes.len()) {
-        None => Value::from_parts(&[&bytes[..kept], inserted, after]),
-        Some(0) => old.concat(inserted)?,
-        Some(gap) => with_text(&build(gap, |blanks| blanks.len())?, |blanks| old.concat(blanks))?.concat(inserted)?,
-    }))
+    let (old, new) = (if old.is_defined() { old.to_string_form() } else { Value::EMPTY }, new.to_string_form());
+    let (length, kept) = (old.string_length(), before(first));
+    if kept < length {
+        return old.spliced(kept..length.min(last as usize), new).map(Some);
+    }
+    check_length(kept + new.string_length())?;
+    Ok(Some(old.joined(new.after_blanks(kept - length))))
 }
 
 /// `$CHAR(code,...)`. A code that is not a byte gives nothing.
 pub(super) fn char(codes: &[&Value]) -> Result<Value> {
-    codes.iter().try_fold(Value::EMPTY, |text, code| match u8::try_from(code.to_int()?) {
-        Ok(byte) => text.concat_short(&Value::from_byte(byte)).map_or_else(|| text.concat(&[byte]), Ok),
-        Err(_) => Ok(text),
-    })
+    let byte = |code: &Value| Ok(u8::try_from(code.to_int()?).map_or(Value::EMPTY, Value::from_byte));
+    let mut text = byte(codes[0])?;
+    for code in &codes[1..] {
+        text = text.joined(byte(code)?);
+    }
+    Ok(text)
 }
 
 /// `$FIND(text,part[,from])`.
 pub(super) fn find(arguments: &[&Value]) -> Result<Value> {
     let skipped = before(int_or(arguments, 2, 1)?.min(i32::MAX.into()));
-    let after = with_text(arguments[0], |text| {
-        with_text(arguments[1], |part| {
-            search::find(text.get(skipped..).unwrap_or_default(), part).map(|place| skipped + place + part.len() + 1)
-        })
-    });
-    Ok(after.unwrap_or(0).into())
+    Ok(Value::small_int(find_after(arguments[0], arguments[1], skipped).map_or(0, |after| after as i64 + 1)))
 }
 
 /// `$REVERSE(text)`.
 pub(super) fn reverse(arguments: &[&Value]) -> Result<Value> {
-    with_text(arguments[0], |text| {
-        build(text.len(), |reversed| {
-            reversed.iter_mut().zip(text.iter().rev()).for_each(|(to, &from)| *to = from);
-            text.len()
-        })
-    })
+    #[inline(never)]
+    fn long(text: &[u8]) -> Value {
+        Value::filled(text.len(), 0, |out| out.iter_mut().zip(text.iter().rev()).for_each(|(to, &from)| *to = from))
+    }
+    Ok(with_string(arguments[0], |text| {
+        text.reversed_short().unwrap_or_else(|| long(text.as_bytes().unwrap_or_default()))
+    }))
 }
 
 /// `$ZSUBSTR(text,first[,length])`.

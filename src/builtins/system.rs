@@ -1,15 +1,16 @@
 //! The functions that ask the operating system about processes, the environment and its errors.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::{env, io};
+use std::cell::RefCell;
+use std::io;
 
+use rustc_hash::FxHashMap;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
 use super::{keyword, or_empty};
 use crate::error::{Code, Error, Result};
-use crate::value::Value;
+use crate::os::environment;
+use crate::value::{Digits, Value};
 
 /// Linux keeps the numbers up to this for `errno`.
 const MAX_ERRNO: i64 = 4095;
@@ -21,10 +22,12 @@ pub(super) fn zgetjpi(arguments: &[&Value]) -> Result<Value> {
     let item = keyword(arguments[1], ITEMS).ok_or_else(|| {
         Error::new(Code::BADJPIPARAM, format!("$ZGETJPI knows {}, not {:?}", ITEMS.join(", "), arguments[1]))
     })?;
+    if item == "ISPROCALIVE" {
+        return Ok(is_alive(arguments[0].to_int()?).into());
+    }
     // SAFETY: `times` only writes to the structure that it is given.
     unsafe { libc::times(&raw mut times) };
     let ticks = match item {
-        "ISPROCALIVE" => return Ok(is_alive(arguments[0].to_int()?).into()),
         "UTIME" => times.tms_utime,
         "STIME" => times.tms_stime,
         "CUTIME" => times.tms_cutime,
@@ -54,10 +57,6 @@ pub(super) fn zsigproc(arguments: &[&Value]) -> Result<Value> {
     Ok(Value::small_int(errno.into()))
 }
 
-pub(super) fn environment_variable(name: &[u8]) -> Option<Vec<u8>> {
-    env::var_os(OsStr::from_bytes(name)).map(OsStringExt::into_vec)
-}
-
 /// `$ZTRNLNM(name[,,,,,item])`. The arguments between meant something only on VMS.
 pub(super) fn ztrnlnm(arguments: &[&Value]) -> Result<Value> {
     const ITEMS: &[&str] = &[
@@ -74,9 +73,9 @@ pub(super) fn ztrnlnm(arguments: &[&Value]) -> Result<Value> {
         "TERMINAL",
         "VALUE",
     ];
-    let (value, item) = (environment_variable(&arguments[0].to_vec()), or_empty(arguments, 5));
+    let (value, item) = (environment::variable(arguments[0].text(&mut Digits::new())), or_empty(arguments, 5));
     Ok(match if item.is_empty() { Some("VALUE") } else { keyword(&item, ITEMS) } {
-        Some("FULL" | "VALUE") => Value::from_bytes(&value.unwrap_or_default()),
+        Some("FULL" | "VALUE") => Value::from_bytes(value.unwrap_or_default()),
         Some("LENGTH") => value.map_or(Value::EMPTY, |value| value.len().into()),
         Some("TERMINAL") => value.is_some().into(),
         Some(_) => Value::EMPTY,
@@ -84,18 +83,29 @@ pub(super) fn ztrnlnm(arguments: &[&Value]) -> Result<Value> {
     })
 }
 
-/// `$ZMESSAGE(number)`. An error of mvm's has no fixed text, so its mnemonic is all that there is to give.
+/// `$ZMESSAGE(number)`.
 pub(super) fn zmessage(arguments: &[&Value]) -> Result<Value> {
+    thread_local! {
+        /// Only the known numbers, of which there are few.
+        static MESSAGES: RefCell<FxHashMap<i64, Value>> = RefCell::default();
+    }
     let number = arguments[0].to_int()?;
+    Ok(MESSAGES.with_borrow_mut(|messages| {
+        messages.get(&number).cloned().unwrap_or_else(|| match message(number) {
+            Some(text) => messages.entry(number).or_insert(text.into()).clone(),
+            None => format!("%SYSTEM-E-UNKNOWN, no error has the number {number}").into(),
+        })
+    }))
+}
+
+/// An error of mvm's has no fixed text, so its mnemonic is all that there is to give.
+fn message(number: i64) -> Option<String> {
     if (1..=MAX_ERRNO).contains(&number) {
         let text = io::Error::from_raw_os_error(number as i32).to_string();
         let text = text.split(" (os error").next().unwrap_or_default();
-        return Ok(format!("{}, {text}", Code::errno(number as u32)).into());
+        return Some(format!("{}, {text}", Code::errno(number as u32)));
     }
-    let known = u32::try_from(number).ok().and_then(|number| Some(Code { number, ..Code::numbered(number)? }));
-    Ok(match known {
-        Some(code) => format!("{code}, error {}", code.ecode()),
-        None => format!("%SYSTEM-E-UNKNOWN, no error has the number {number}"),
-    }
-    .into())
+    let number = u32::try_from(number).ok()?;
+    let code = Code { number, ..Code::numbered(number)? };
+    Some(format!("{code}, error {}", code.ecode()))
 }

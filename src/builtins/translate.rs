@@ -2,23 +2,20 @@
 
 use std::cell::RefCell;
 
-use super::{build, or_empty};
 use crate::error::{Code, Error, Result};
 use crate::value::{Digits, Value};
 
 /// A loop often takes turns with a few translations.
 const REMEMBERED: usize = 8;
-/// In a table, marks a byte that is dropped.
-const DROPPED: u16 = 0x100;
 
 struct Table {
     from: Value,
     to: Value,
-    bytes: [u16; 256],
-    drops: bool,
+    bytes: [u8; 256],
+    /// For each byte, 1 if it stays and 0 if it is dropped; `None` if all stay.
+    stays: Option<[u8; 256]>,
 }
 
-#[derive(Default)]
 struct Tables {
     tables: Vec<Table>,
     /// Which to replace next, once there are enough.
@@ -26,36 +23,66 @@ struct Tables {
 }
 
 thread_local! {
-    static TABLES: RefCell<Tables> = RefCell::default();
+    static TABLES: RefCell<Tables> = const { RefCell::new(Tables { tables: Vec::new(), turn: 0 }) };
 }
 
 impl Table {
     fn new(from: &Value, to: &Value) -> Table {
         let (mut from_digits, mut to_digits) = (Digits::new(), Digits::new());
         let (old, new) = (from.text(&mut from_digits), to.text(&mut to_digits));
-        let mut bytes = std::array::from_fn(|byte| byte as u16);
+        let (mut bytes, mut stays) = (std::array::from_fn(|byte| byte as u8), [1; 256]);
         // Backwards, since the first mention of a byte decides.
         for (index, &byte) in old.iter().enumerate().rev() {
-            bytes[usize::from(byte)] = new.get(index).map_or(DROPPED, |&byte| byte.into());
+            bytes[usize::from(byte)] = new.get(index).copied().unwrap_or(0);
+            stays[usize::from(byte)] = u8::from(index < new.len());
         }
-        Table { from: from.clone(), to: to.clone(), bytes, drops: new.len() < old.len() }
+        Table { from: from.clone(), to: to.clone(), bytes, stays: (new.len() < old.len()).then_some(stays) }
     }
 
-    fn apply(&self, text: &[u8], out: &mut [u8]) -> usize {
-        if !self.drops {
-            out.iter_mut().zip(text).for_each(|(to, &from)| *to = self.bytes[usize::from(from)] as u8);
-            return text.len();
+    #[inline(always)]
+    fn apply(&self, text: &Value) -> Value {
+        if self.stays.is_none()
+            && let Some(short) =
+                text.map_short(|word| u64::from_le_bytes(word.to_le_bytes().map(|byte| self.bytes[usize::from(byte)])))
+        {
+            return short;
         }
-        text.iter().fold(0, |length, &byte| {
-            let entry = self.bytes[usize::from(byte)];
-            out[length] = entry as u8;
-            length + usize::from(entry != DROPPED)
-        })
+        self.apply_to_bytes(text.text(&mut Digits::new()))
+    }
+
+    #[inline(never)]
+    fn apply_to_bytes(&self, text: &[u8]) -> Value {
+        let Some(stays) = &self.stays else {
+            return Value::filled(text.len(), 0, |out| {
+                out.iter_mut().zip(text).for_each(|(to, &from)| *to = self.bytes[usize::from(from)])
+            });
+        };
+        let mut length = 0;
+        let room = Value::filled(text.len(), 0, |out| {
+            // A byte that is dropped is written all the same, and the next one takes its place.
+            let put = |out: &mut [u8], at: usize, &byte: &u8| {
+                out[at] = self.bytes[usize::from(byte)];
+                at + usize::from(stays[usize::from(byte)])
+            };
+            let (groups, rest) = text.as_chunks::<8>();
+            length = groups.iter().fold(0, |at, group| group.iter().fold(at, |at, byte| put(out, at, byte)));
+            length = rest.iter().fold(length, |at, byte| put(out, at, byte));
+        });
+        room.slice(0..length)
     }
 }
 
 impl Tables {
+    #[inline(always)]
     fn get(&mut self, from: &Value, to: &Value) -> &Table {
+        match self.tables.iter().position(|table| table.from.is_identical(from) && table.to.is_identical(to)) {
+            Some(found) => &self.tables[found],
+            None => self.find_or_make(from, to),
+        }
+    }
+
+    #[inline(never)]
+    fn find_or_make(&mut self, from: &Value, to: &Value) -> &Table {
         if let Some(found) = self.tables.iter().position(|table| table.from == *from && table.to == *to) {
             return &self.tables[found];
         }
@@ -71,12 +98,9 @@ impl Tables {
 
 /// `$TRANSLATE(text[,from[,to]])`.
 pub(super) fn translate(arguments: &[&Value]) -> Result<Value> {
-    let mut digits = Digits::new();
-    let text = arguments[0].text(&mut digits);
-    TABLES.with_borrow_mut(|tables| {
-        let table = tables.get(&or_empty(arguments, 1), &or_empty(arguments, 2));
-        build(text.len(), |out| table.apply(text, out))
-    })
+    let empty = Value::EMPTY;
+    let [from, to] = [1, 2].map(|index| arguments.get(index).copied().unwrap_or(&empty));
+    Ok(TABLES.with_borrow_mut(|tables| tables.get(from, to).apply(arguments[0])))
 }
 
 /// `$ZCONVERT(text,case)`, to upper, lower or title case. Only ASCII letters change.
@@ -84,18 +108,31 @@ pub(super) fn zconvert(arguments: &[&Value]) -> Result<Value> {
     let [text, case] = arguments else {
         return Err(Error::new(Code::INVFCN, "$ZCONVERT between character sets needs UTF-8 mode, which mvm lacks"));
     };
-    let convert: fn(&mut [u8]) = match case.as_bytes() {
-        Some(b"U" | b"u") => <[u8]>::make_ascii_uppercase,
-        Some(b"L" | b"l") => <[u8]>::make_ascii_lowercase,
-        Some(b"T" | b"t") => make_title_case,
-        _ => return Err(Error::new(Code::BADCASECODE, format!("$ZCONVERT takes \"U\", \"L\" or \"T\", not {case:?}"))),
-    };
+    match case.as_bytes() {
+        Some(b"U" | b"u") => Ok(flip_case(text, b'a', <[u8]>::make_ascii_uppercase)),
+        Some(b"L" | b"l") => Ok(flip_case(text, b'A', <[u8]>::make_ascii_lowercase)),
+        Some(b"T" | b"t") => Ok(edited(text, make_title_case)),
+        _ => Err(Error::new(Code::BADCASECODE, format!("$ZCONVERT takes \"U\", \"L\" or \"T\", not {case:?}"))),
+    }
+}
+
+/// Changes the case of the 26 letters from `first` on, as `flip_long` does.
+#[inline(always)]
+fn flip_case(text: &Value, first: u8, flip_long: impl FnOnce(&mut [u8])) -> Value {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    // Sets the high bit of each byte whose other bits reach `least`.
+    let reaches = |word: u64, least: u8| (word & each(0x7f)) + each(0x80 - least);
+    let letters = |word: u64| (reaches(word, first) ^ reaches(word, first + 26)) & !word & each(0x80);
+    text.map_short(|word| word ^ letters(word) >> 2).unwrap_or_else(|| edited(text, flip_long))
+}
+
+#[inline(never)]
+fn edited(text: &Value, edit: impl FnOnce(&mut [u8])) -> Value {
     let mut digits = Digits::new();
     let text = text.text(&mut digits);
-    build(text.len(), |out| {
+    Value::filled(text.len(), 0, |out| {
         out.copy_from_slice(text);
-        convert(out);
-        text.len()
+        edit(out);
     })
 }
 

@@ -1,8 +1,6 @@
 //! Devices that are opened by name, and what the file system does for them: seeking, truncating, renaming, deleting.
 
-use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
 use rustix::fs::{self, CWD, FileType, Mode, OFlags, RenameFlags, SeekFrom};
@@ -14,6 +12,7 @@ use super::page::{Format, Page};
 use super::parameter::{Key, Setting, has};
 use super::state::{Device, Kind};
 use crate::error::{Code, Error, Result};
+use crate::os::environment::expand;
 use crate::os::wait::{self, Deadline, Wait};
 use crate::value::Value;
 
@@ -29,20 +28,6 @@ pub struct Bookmark {
     pub is_read_only: bool,
     position: u64,
     page: Page,
-}
-
-/// Replaces each `$NAME` that the environment defines.
-fn expand(name: &[u8]) -> Vec<u8> {
-    let mut parts = name.split(|&byte| byte == b'$');
-    let mut path = parts.next().unwrap_or_default().to_vec();
-    for part in parts {
-        let length = part.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
-        match std::env::var_os(OsStr::from_bytes(&part[..length])) {
-            Some(value) => path.extend([value.as_bytes(), &part[length..]].concat()),
-            None => path.extend([b"$", part].concat()),
-        }
-    }
-    path
 }
 
 /// Opens a file; `None` if the deadline passed. Unless it is READONLY, the caller has paused.

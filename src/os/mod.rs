@@ -1,6 +1,8 @@
-//! What mvm needs of the process: one flag that interrupts the VM, timers that raise it, and waits that heed it.
+//! What mvm needs of the process: one flag that interrupts the VM, timers that raise it, waits that heed it,
+//! and the environment.
 
 pub mod attention;
+pub mod environment;
 pub mod process;
 pub mod signals;
 pub mod terminal;

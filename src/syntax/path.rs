@@ -1,11 +1,14 @@
 //! Where routines are found, and what their files are called.
 
 use std::env;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{self, Path, PathBuf};
 
 use indexmap::IndexSet;
 
 use super::MAX_NAME;
+use crate::os::environment;
 
 /// The folders to search, in order. Each is absolute, so `SET $ZDIRECTORY` does not move it, and appears once.
 #[derive(Clone, Debug)]
@@ -86,10 +89,9 @@ fn listed_folders(list: &str) -> Vec<PathBuf> {
     folders
 }
 
-/// Replaces each `$name` that is a whole part of the path, as in `$gtm_dist/plugin`, by that environment variable.
+/// The folder with its variables replaced, as in `$gtm_dist/plugin`.
 fn expand(folder: &str) -> PathBuf {
-    let value = |part: &std::ffi::OsStr| env::var_os(part.to_str()?.strip_prefix('$')?);
-    Path::new(folder).iter().map(|part| value(part).unwrap_or_else(|| part.to_owned())).collect()
+    OsString::from_vec(environment::expand(folder.as_bytes())).into()
 }
 
 /// The routine that a file holds: `_X.m` holds `%X`. What cannot be in a name is left out, so `My Test.m` holds

@@ -49,10 +49,16 @@ impl Number {
     }
 
     /// `/`.
+    #[inline]
     pub fn divided_by(self, other: Number) -> Result<Number> {
-        if other.mantissa == 0 {
-            return Err(division_by_zero());
+        match self.mantissa.checked_rem(other.mantissa) {
+            None => Err(division_by_zero()),
+            Some(0) => Number::from_short(self.mantissa / other.mantissa, self.exponent - other.exponent),
+            Some(_) => self.long_division(other),
         }
+    }
+
+    fn long_division(self, other: Number) -> Result<Number> {
         let ((dividend, dividend_exponent), (divisor, divisor_exponent)) = (self.widened(), other.widened());
         // The quotient has exactly 18 digits. It fits a word, so this is one hardware division on x86-64.
         let places = PRECISION - u32::from(dividend >= divisor);
@@ -112,12 +118,36 @@ impl Number {
         if size.is_infinite() {
             return Err(overflow());
         }
-        let (size, exponent) = Number::parse(format!("{size:.17E}").as_bytes())?.widened();
+        let (size, exponent) = Number::nearest(size)?.widened();
         // A result within rounding error of a short decimal is that decimal: `27**(1/3)` is 3.
         let short = (size + 5_000_000) / 10_000_000 * 10_000_000;
         let size = if short.abs_diff(size) <= size / 1_800_000_000_000_000 { short } else { size };
         let odd = other.exponent == 0 && other.mantissa % 2 != 0;
         Number::new(with_sign(size, self.mantissa < 0 && odd).into(), exponent)
+    }
+
+    /// A finite `size` that is not negative, rounded to 18 digits.
+    fn nearest(size: f64) -> Result<Number> {
+        const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+        if !(1e-9..1e15).contains(&size) {
+            return Number::parse(format!("{size:.17E}").as_bytes());
+        }
+        // In this range, all that `size * 10^places` takes is an exact product and a shift to the right.
+        let significand = size.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+        let binary_power = (size.to_bits() >> FRACTION_BITS) as i32 - (f64::MAX_EXP - 1);
+        let scaled = |places: u32| {
+            let fives = |power: u32| ten_to(power) >> power;
+            let product = u128::from(significand) * u128::from(fives(places / 2) * fives(places - places / 2));
+            let (product, shift) = (product << 8, FRACTION_BITS as i32 + 8 - binary_power - places as i32);
+            // A tie goes to the even digit.
+            let half = (1 << (shift - 1)) - 1 + (product >> shift & 1);
+            (((product + half) >> shift) as i64, -(places as i32))
+        };
+        // 1233/4096 is just under log10(2), so this leaves 18 digits or 19.
+        let places = (PRECISION as i32 - 1 - ((binary_power * 1233) >> 12)) as u32;
+        let (mantissa, exponent) =
+            Some(scaled(places)).filter(|&(size, _)| size < LIMIT).unwrap_or_else(|| scaled(places - 1));
+        Number::new(mantissa.into(), exponent)
     }
 
     /// Without its fraction.
@@ -147,5 +177,20 @@ impl Number {
         let exponent = self.exponent.min(divisor.exponent);
         let aligned = |number: Number| number.shifted(number.exponent.abs_diff(exponent), LIMIT / 10);
         Some((aligned(self)?, aligned(divisor).filter(|&mantissa| mantissa != 0)?, exponent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_float_becomes_the_decimal_that_prints_it() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..20_000 {
+            let size = (random.f64() * 70.0 - 28.0).exp();
+            let printed = Number::parse(format!("{size:.17E}").as_bytes()).unwrap();
+            assert_eq!(Number::nearest(size).unwrap(), printed, "{size:E}");
+        }
     }
 }

@@ -2,19 +2,21 @@
 
 mod arithmetic;
 pub mod array;
+mod figure;
 mod number;
+mod parse;
 mod repr;
+mod strings;
 #[cfg(test)]
 mod tests;
-mod text;
 pub mod zwr;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+pub use figure::{Digits, Figure, eight_digits};
 pub use number::Number;
 pub use repr::Value;
-pub use text::Digits;
 
 use crate::error::{Code, Error, Result};
 
@@ -49,19 +51,17 @@ impl Value {
         self.text(&mut Digits::new()).to_vec()
     }
 
-    /// `self_more`. A string that is built by appending gets spare room, so that building it takes linear time.
-    #[inline]
-    pub fn concat(&self, more: &[u8]) -> Result<Value> {
-        let mut digits = Digits::new();
-        let start = self.text(&mut digits);
-        check_length(start.len() + more.len())?;
-        Ok(self.extended_in_place(more).unwrap_or_else(|| Value::from_parts_with_room(&[start, more], start.len() / 2)))
-    }
-
     /// M's `=`.
     #[inline]
     pub fn equals(&self, other: &Value) -> bool {
-        self.quick_equals(other).unwrap_or_else(|| self.text(&mut Digits::new()) == other.text(&mut Digits::new()))
+        #[inline(never)]
+        fn by_text(left: &Value, right: &Value) -> bool {
+            match (left.as_bytes(), right.as_bytes()) {
+                (Some(left), Some(right)) => left == right,
+                _ => left.canonical_number().is_some_and(|number| right.canonical_number() == Some(number)),
+            }
+        }
+        self.is_identical(other) || self.quick_equals(other).is_none() && by_text(self, other)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Decimal numbers of 18 significant digits, always truncated, never rounded.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
 use super::Value;
 use crate::error::{Code, Error, Result};
@@ -43,12 +44,14 @@ pub(super) fn digit_count(size: u64) -> u32 {
 
 /// Drops `zeros` trailing zeros if there are that many, and says how many it dropped.
 #[inline(always)]
-fn strip_zeros(size: &mut u64, zeros: u32) -> i32 {
-    if !size.is_multiple_of(ten_to(zeros)) {
-        return 0;
-    }
-    *size /= ten_to(zeros);
-    zeros as i32
+fn strip_zeros<const ZEROS: u32>(size: &mut u64) -> i32 {
+    /// Times 5, this is 1 in wrapping arithmetic.
+    const ONE_FIFTH: u64 = 0xcccc_cccc_cccc_cccd;
+    // This divides a multiple of `10^ZEROS` exactly, and takes any other number above every such quotient.
+    let quotient = size.wrapping_mul(const { ONE_FIFTH.wrapping_pow(ZEROS) }).rotate_right(ZEROS);
+    let is_multiple = quotient <= const { u64::MAX / 10_u64.pow(ZEROS) };
+    *size = select_unpredictable(is_multiple, quotient, *size);
+    i32::from(is_multiple) * ZEROS as i32
 }
 
 #[inline(always)]
@@ -115,9 +118,9 @@ impl Number {
             return Err(overflow());
         }
         if size.is_multiple_of(10_000) {
-            exponent += strip_zeros(&mut size, 16) + strip_zeros(&mut size, 8) + strip_zeros(&mut size, 4);
+            exponent += strip_zeros::<16>(&mut size) + strip_zeros::<8>(&mut size) + strip_zeros::<4>(&mut size);
         }
-        exponent += strip_zeros(&mut size, 2) + strip_zeros(&mut size, 1);
+        exponent += strip_zeros::<2>(&mut size) + strip_zeros::<1>(&mut size);
         if exponent > 0 && first_digit < PRECISION as i32 {
             (size, exponent) = (size * ten_to(exponent as u32), 0);
         }
@@ -137,7 +140,8 @@ impl Number {
 
     /// The nearest `f64` for up to 15 digits and 22 places, and otherwise one within a few units of its last place.
     pub fn to_f64(self) -> f64 {
-        let scale = 10_f64.powi(self.exponent.abs());
+        let places = self.exponent.unsigned_abs();
+        let scale = if places <= PRECISION { ten_to(places) as i64 as f64 } else { 10_f64.powi(places as i32) };
         if self.exponent < 0 { self.mantissa as f64 / scale } else { self.mantissa as f64 * scale }
     }
 }
@@ -193,16 +197,29 @@ impl Value {
         self.decimal_parts().map(|(mantissa, exponent)| Number { mantissa, exponent })
     }
 
+    /// The numeric interpretation of a number, or of a string that is a few digits and nothing else.
+    #[inline(always)]
+    pub fn quick_number(&self) -> Option<Number> {
+        self.as_number().or_else(|| self.short_integer())
+    }
+
     /// The numeric interpretation: unary `+`.
-    #[inline]
+    #[inline(always)]
     pub fn to_number(&self) -> Result<Number> {
-        self.as_number().map_or_else(|| Number::parse(self.as_bytes().unwrap_or_default()), Ok)
+        match self.quick_number() {
+            Some(number) => Ok(number),
+            None => self.parse_number(),
+        }
     }
 
     /// The integer interpretation, held at the limits of `i64`.
-    #[inline]
+    #[inline(always)]
     pub fn to_int(&self) -> Result<i64> {
-        self.as_int().map_or_else(|| Ok(self.to_number()?.to_int()), Ok)
+        #[inline(never)]
+        fn converted(value: &Value) -> Result<i64> {
+            Ok(value.to_number()?.to_int())
+        }
+        self.as_int().map_or_else(|| converted(self), Ok)
     }
 
     /// The truth value.
@@ -214,7 +231,10 @@ impl Value {
     /// The number that this value is as a subscript: one held as such, or a string in canonical form.
     #[inline]
     pub fn canonical_number(&self) -> Option<Number> {
-        self.as_number().or_else(|| Number::parse_canonical(self.as_bytes()?))
+        self.as_number().or_else(|| match self.as_bytes()? {
+            [b'1'..=b'9', ..] if let Some(integer) = self.short_integer() => Some(integer),
+            text => Number::parse_canonical(text),
+        })
     }
 
     /// The same value, held as a number exactly when it collates as one.

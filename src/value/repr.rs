@@ -14,6 +14,7 @@
 
 use std::alloc::{self, Layout};
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::{mem, ptr, slice};
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
@@ -24,11 +25,9 @@ const DECIMAL: u8 = 1;
 const UNDEFINED: u8 = 2;
 const SHORT: u8 = 0x10;
 const LONG: u8 = 0x80;
-const SHORT_CAPACITY: usize = 15;
+pub(super) const SHORT_CAPACITY: usize = 15;
 /// What the offset field can hold; far above the longest M string.
 const MAX_OFFSET: usize = (1 << 24) - 1;
-/// Below this, copying a substring is as quick as sharing it.
-const SHARE_FROM: usize = 128;
 
 /// An M value: a string of bytes, held as a number when it came from arithmetic.
 #[repr(C)]
@@ -100,10 +99,17 @@ impl Value {
         Value::from_words((SHORT + 1) as u64 | (byte as u64) << 8, 0)
     }
 
-    /// The string in the low `length` bytes of `word`, whose other bytes are 0.
+    /// The short string in the low `length` bytes of `bytes`, whose other bytes are 0.
     #[inline(always)]
-    pub(super) fn from_packed(word: u64, length: u32) -> Value {
-        Value::from_words(word << 8 | u64::from(SHORT) | u64::from(length & 0xf), word >> 56)
+    pub(super) fn from_packed(bytes: u128, length: usize) -> Value {
+        Value::from_words((bytes as u64) << 8 | u64::from(SHORT) | length as u64 & 0xf, (bytes >> 56) as u64)
+    }
+
+    /// A short string's bytes, the first lowest and padded with zeros, and its length.
+    #[inline(always)]
+    pub fn packed(&self) -> Option<(u128, usize)> {
+        let words = u128::from(self.tail) << 64 | u128::from(self.head);
+        (self.tag() & SHORT != 0).then(|| (words >> 8, usize::from(self.tag() & 0xf)))
     }
 
     #[inline]
@@ -131,10 +137,12 @@ impl Value {
         Value::from_words(packed << 8 | tag, 0)
     }
 
-    /// The parts joined, in a new buffer of at least `capacity` bytes. Together they are longer than a short string.
-    #[inline]
-    fn long(parts: &[&[u8]], capacity: usize) -> Value {
-        let length: usize = parts.iter().map(|part| part.len()).sum();
+    /// A string that is longer than a short one, in a new buffer of at least `capacity` bytes.
+    ///
+    /// # Safety
+    /// `write` initialises the `length` bytes at the address that it is given.
+    #[inline(always)]
+    unsafe fn allocate(length: usize, capacity: usize, write: impl FnOnce(*mut u8)) -> Value {
         let capacity = u32::try_from(capacity.max(length).next_multiple_of(16)).expect("a string is under 4 GiB");
         let layout = Buffer::layout(capacity as usize);
         // SAFETY: the layout is not empty, and has room for the header and for `length` bytes after it.
@@ -144,12 +152,40 @@ impl Value {
                 alloc::handle_alloc_error(layout);
             }
             buffer.write(Buffer { owners: 1, used: length as u32, capacity });
-            let mut end = Buffer::bytes(buffer);
-            for part in parts {
-                ptr::copy_nonoverlapping(part.as_ptr(), end, part.len());
-                end = end.add(part.len());
-            }
+            write(Buffer::bytes(buffer));
             Value::from_words(u64::from(LONG) | (length as u64) << 32, buffer.expose_provenance() as u64)
+        }
+    }
+
+    /// The parts joined, in a new buffer of at least `capacity` bytes. Together they are longer than a short string.
+    #[inline]
+    fn long(parts: &[&[u8]], capacity: usize) -> Value {
+        // SAFETY: the parts are written end to end, and the length is the sum of theirs.
+        unsafe {
+            Value::allocate(parts.iter().map(|part| part.len()).sum(), capacity, |mut end| {
+                for part in parts {
+                    ptr::copy_nonoverlapping(part.as_ptr(), end, part.len());
+                    end = end.add(part.len());
+                }
+            })
+        }
+    }
+
+    /// What `edit` makes of `length` copies of `byte`, in the place where the string stays. The caller checks M's
+    /// limit on length.
+    #[inline(always)]
+    pub fn filled(length: usize, byte: u8, edit: impl FnOnce(&mut [u8])) -> Value {
+        if length <= SHORT_CAPACITY {
+            let bytes = &mut [byte; SHORT_CAPACITY][..length];
+            edit(bytes);
+            return Value::short(bytes);
+        }
+        // SAFETY: all `length` bytes are written before they become a slice, and nothing else points to them yet.
+        unsafe {
+            Value::allocate(length, length, |start| {
+                start.write_bytes(byte, length);
+                edit(slice::from_raw_parts_mut(start, length));
+            })
         }
     }
 
@@ -178,27 +214,28 @@ impl Value {
         (length(self) + length(other) <= SHORT_CAPACITY).then(|| self.join_short(other))
     }
 
-    /// This string followed by `more`, without a copy, if it ends where its buffer's free room begins.
-    #[inline]
-    pub(super) fn extended_in_place(&self, more: &[u8]) -> Option<Value> {
+    /// Appends `more` without a copy, if this string ends where its buffer's free room begins and that is enough.
+    /// The caller checks M's limit on length.
+    #[inline(always)]
+    pub(super) fn extend_in_place(&mut self, more: &[u8]) -> bool {
         if !self.is_long() {
-            return None;
+            return false;
         }
         let (buffer, end) = (self.buffer(), self.offset() + self.long_length());
         // SAFETY: `self` keeps the buffer alive. The bytes written lie past `used` and within `capacity`, where no
         // slice points, `more` included.
         unsafe {
             if end != (*buffer).used as usize || end + more.len() > (*buffer).capacity as usize {
-                return None;
+                return false;
             }
             match *more {
                 [byte] => Buffer::bytes(buffer).add(end).write(byte),
                 _ => ptr::copy_nonoverlapping(more.as_ptr(), Buffer::bytes(buffer).add(end), more.len()),
             }
             (*buffer).used += more.len() as u32;
-            (*buffer).owners += 1;
         }
-        Some(Value::from_words(self.head + ((more.len() as u64) << 32), self.tail))
+        self.head += (more.len() as u64) << 32;
+        true
     }
 
     /// As `from_parts`, with room to append `spare` more bytes in place.
@@ -214,7 +251,7 @@ impl Value {
     /// copied, so that it never keeps a much larger buffer alive.
     #[inline]
     pub fn substring(&self, part: &[u8]) -> Value {
-        if part.len() >= SHARE_FROM && self.is_long() {
+        if part.len() > SHORT_CAPACITY && self.is_long() {
             let buffer = self.buffer();
             let offset = part.as_ptr().addr().wrapping_sub(Buffer::bytes(buffer).addr());
             // SAFETY: `self` keeps the buffer alive, and the new value's range is checked to lie in its used bytes.
@@ -269,7 +306,12 @@ impl Value {
     pub fn as_bytes(&self) -> Option<&[u8]> {
         if self.is_long() {
             // SAFETY: offset and length lie in the buffer's used bytes, which cannot change while `self` is borrowed.
-            Some(unsafe { slice::from_raw_parts(Buffer::bytes(self.buffer()).add(self.offset()), self.long_length()) })
+            Some(unsafe {
+                let start = Buffer::bytes(self.buffer()).add(self.offset());
+                // Without this, the compiler tests the pointer to tell `Some` from `None`.
+                std::hint::assert_unchecked(!start.is_null());
+                slice::from_raw_parts(start, self.long_length())
+            })
         } else if self.tag() >= SHORT {
             // SAFETY: `Value` is `repr(C)` and little-endian, so the 15 bytes after the tag are the string's.
             Some(unsafe {
@@ -278,6 +320,21 @@ impl Value {
         } else {
             None
         }
+    }
+
+    /// The bytes in `range`, if this is a long string that has them and they make a short one.
+    #[inline(always)]
+    pub(super) fn short_part_of_long(&self, range: Range<usize>) -> Option<Value> {
+        let length = range.end.checked_sub(range.start).filter(|&length| length <= SHORT_CAPACITY)?;
+        if !self.is_long() || range.end > self.long_length() {
+            return None;
+        }
+        const { assert!(size_of::<Buffer>() == size_of::<u128>()) };
+        // SAFETY: these 16 bytes end where the range does. They are used bytes of the buffer or else its header's,
+        // which has no padding.
+        let block = unsafe { self.buffer().byte_add(self.offset() + range.end).cast::<u128>().read_unaligned() };
+        let words = block >> (8 * (SHORT_CAPACITY - length));
+        Some(Value::from_words(words as u64 & !0xff | u64::from(SHORT) | length as u64, (words >> 64) as u64))
     }
 
     /// A short string's bytes as an integer that orders as the strings do; the length breaks ties between NULs.
@@ -323,7 +380,7 @@ impl Value {
 
     /// Whether the two are held alike. That proves them equal, though equal values may be held differently.
     #[inline(always)]
-    pub(super) fn is_identical(&self, other: &Value) -> bool {
+    pub fn is_identical(&self, other: &Value) -> bool {
         (self.head ^ other.head) | (self.tail ^ other.tail) == 0
     }
 
@@ -331,6 +388,17 @@ impl Value {
     #[inline(always)]
     pub fn take(&mut self) -> Value {
         mem::replace(self, Value::UNDEFINED)
+    }
+
+    /// As `take`, for a value that was only just stored, such as a result that came back through memory. Left to
+    /// itself the compiler loads both words at once, and that must wait until both stores have finished.
+    #[inline(always)]
+    pub fn take_by_words(&mut self) -> Value {
+        // SAFETY: the pointer comes from a reference.
+        let value = Value::from_words(self.head, unsafe { ptr::read_volatile(&raw const self.tail) });
+        self.head = u64::from(UNDEFINED);
+        self.tail = 0;
+        value
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 //!
 //! What is written is a valid M expression on one line, and parses back to an equal value.
 
-use super::{Digits, MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value};
+use super::{MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value};
 
 /// The most codes in one `$C()`, which is the most arguments that GT.M compiles.
 const MAX_CODES: usize = 256;
@@ -15,8 +15,8 @@ pub fn is_graphic(byte: u8) -> bool {
 
 pub fn write_value(out: &mut Vec<u8>, value: &Value) {
     match value.as_bytes() {
-        Some(text) if Number::parse_canonical(text).is_none() => write_string(out, text),
-        _ => out.extend_from_slice(value.text(&mut Digits::new())),
+        Some(text) if Number::parse_canonical(text).is_none() => write_string(out, value, text),
+        _ => value.to_string_form().append_to(out),
     }
 }
 
@@ -33,12 +33,12 @@ pub fn write_subscripts<'a>(out: &mut Vec<u8>, subscripts: impl IntoIterator<Ite
     }
 }
 
-fn write_string(out: &mut Vec<u8>, text: &[u8]) {
+fn write_string(out: &mut Vec<u8>, value: &Value, text: &[u8]) {
     // Without an early exit this test is vectorised, and nearly every string passes it.
     if text.iter().fold(true, |plain, &byte| plain & is_graphic(byte) & (byte != b'"')) {
-        out.reserve(text.len() + 2);
+        out.reserve(text.len() + size_of::<Value>() + 2);
         out.push(b'"');
-        out.extend_from_slice(text);
+        value.append_to(out);
         out.push(b'"');
         return;
     }
@@ -76,7 +76,7 @@ fn write_codes(out: &mut Vec<u8>, codes: &[u8]) {
 }
 
 /// The canonical number, or the strings and `$C()` joined by `_`, at the start of `text`; and the rest.
-#[inline]
+#[inline(always)]
 pub fn parse_value(text: &[u8]) -> Option<(Value, &[u8])> {
     match text {
         [b'"', inside @ ..] => {
@@ -92,13 +92,15 @@ pub fn parse_value(text: &[u8]) -> Option<(Value, &[u8])> {
 }
 
 /// What comes before and after the first quote.
-#[inline]
+#[inline(always)]
 fn split_at_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let at = memchr::memchr(b'"', text)?;
+    // Most strings end sooner than `memchr` would repay its call.
+    let near = text.iter().take(16).position(|&byte| byte == b'"');
+    let at = near.or_else(|| memchr::memchr(b'"', text))?;
     Some((&text[..at], &text[at + 1..]))
 }
 
-#[inline]
+#[inline(always)]
 fn parse_number(text: &[u8]) -> Option<(Value, &[u8])> {
     let (mut integer, mut length) = (0_i64, 0);
     while let Some(digit @ b'0'..=b'9') = text.get(length) {
@@ -160,25 +162,30 @@ fn parse_codes<'t>(text: &'t [u8], string: &mut Vec<u8>) -> Option<&'t [u8]> {
 /// its literal subscripts, which are pushed as they are written (`"1"` stays a string). A failure pushes nothing.
 #[inline]
 pub fn parse_reference<'t>(text: &'t [u8], subscripts: &mut Vec<Value>) -> Option<(&'t [u8], &'t [u8])> {
-    let caret = usize::from(text.starts_with(b"^"));
-    let [b'%' | b'A'..=b'Z' | b'a'..=b'z', more @ ..] = &text[caret..] else { return None };
-    let length = 1 + more.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-    let name = &text[..caret + length.min(MAX_NAME)];
-    let rest = &text[caret + length..];
-    let [b'(', list @ ..] = rest else { return Some((name, rest)) };
+    let (name, rest) = parse_name(text)?;
     let before = subscripts.len();
-    let rest = parse_subscripts(list, subscripts);
+    let rest = parse_subscripts(rest, |subscript| subscripts.push(subscript));
     if rest.is_none() {
         subscripts.truncate(before);
     }
-    Some((name, rest?))
+    Some((&name[..name.len().min(MAX_NAME + usize::from(name.starts_with(b"^")))], rest?))
 }
 
-#[inline]
-fn parse_subscripts<'t>(mut text: &'t [u8], subscripts: &mut Vec<Value>) -> Option<&'t [u8]> {
+/// The local or global name at the start of `text`, with its `^` and however long; and the rest.
+#[inline(always)]
+pub fn parse_name(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let caret = usize::from(text.starts_with(b"^"));
+    let [b'%' | b'A'..=b'Z' | b'a'..=b'z', more @ ..] = &text[caret..] else { return None };
+    Some(text.split_at(caret + 1 + more.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()))
+}
+
+/// Gives `take` each of the literal subscripts, if any, at the start of `text`; and gives the rest.
+#[inline(always)]
+pub fn parse_subscripts(text: &[u8], mut take: impl FnMut(Value)) -> Option<&[u8]> {
+    let Some(mut text) = text.strip_prefix(b"(") else { return Some(text) };
     for _ in 0..MAX_SUBSCRIPTS {
         let (subscript, rest) = parse_value(text)?;
-        subscripts.push(subscript);
+        take(subscript);
         match rest {
             [b',', more @ ..] => text = more,
             [b')', rest @ ..] => return Some(rest),

@@ -49,7 +49,7 @@ fn apply(operator: Operator, a: Number, b: Number) -> Result<Number> {
 impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn number(&self, slot: Slot) -> Result<Number> {
-        self.locals.peek(slot).as_number().map_or_else(|| self.parse_number(slot), Ok)
+        self.locals.peek(slot).quick_number().map_or_else(|| self.parse_number(slot), Ok)
     }
 
     #[inline(never)]
@@ -120,15 +120,13 @@ impl<H: Hooks> Vm<H> {
 
     #[inline(never)]
     pub(super) fn concat(&mut self, dst: Slot, a: Slot, b: Slot) -> Result<()> {
-        let (a, b) = (self.locals.read(a)?, self.locals.read(b)?);
-        let joined = match (a.as_bytes(), b.as_bytes()) {
-            (Some(_), Some(more)) => a.concat(more)?,
-            _ => {
-                let (a, b) = (a.to_string_form(), b.to_string_form());
-                a.concat_short(&b).map_or_else(|| a.concat(b.as_bytes().unwrap_or_default()), Ok)?
-            }
-        };
-        self.locals.set(dst, joined);
+        self.locals.read(a)?;
+        let more = self.locals.read(b)?.to_string_form();
+        if dst != a || !self.locals.node_mut(dst).value.append_in_place(&more) {
+            let start = self.locals.peek(a).to_string_form();
+            check_length(start.string_length() + more.string_length())?;
+            self.locals.set(dst, start.joined(more));
+        }
         Ok(())
     }
 
@@ -152,14 +150,27 @@ impl<H: Hooks> Vm<H> {
     #[inline(never)]
     pub(super) fn builtin(&mut self, dst: Slot, function: Builtin, arguments: &[Slot]) -> Result<()> {
         let read = |slot| self.locals.read(slot);
-        let result = match *arguments {
+        let mut result = match *arguments {
             [a] => function(&[read(a)?]),
             [a, b] => function(&[read(a)?, read(b)?]),
             [a, b, c] => function(&[read(a)?, read(b)?, read(c)?]),
-            _ => function(&arguments.iter().copied().map(read).collect::<Result<Vec<_>>>()?),
-        }?;
-        self.locals.set(dst, result);
+            _ => self.builtin_of_many(function, arguments),
+        };
+        let Ok(value) = &mut result else { return result.map(drop) };
+        self.locals.set(dst, value.take_by_words());
         Ok(())
+    }
+
+    #[inline(never)]
+    fn builtin_of_many(&self, function: Builtin, arguments: &[Slot]) -> Result<Value> {
+        let mut values = [self.locals.read(arguments[0])?; 8];
+        let Some(values) = values.get_mut(..arguments.len()) else {
+            return function(&arguments.iter().map(|&slot| self.locals.read(slot)).collect::<Result<Vec<_>>>()?);
+        };
+        for (value, &slot) in values.iter_mut().zip(arguments) {
+            *value = self.locals.read(slot)?;
+        }
+        function(values)
     }
 
     #[inline(always)]

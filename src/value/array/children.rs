@@ -84,7 +84,11 @@ impl Children {
     /// Finds a subscript that is not held as an integer within the run.
     #[inline(always)]
     fn search(&self, subscript: &Value) -> Option<Position> {
-        self.sorted.glance(subscript).map(Position::Sorted).or_else(|| self.search_by_key(subscript))
+        match self.sorted.glance(subscript) {
+            Some(place) => Some(Position::Sorted(place)),
+            None if self.sorted.is_seen_at_a_glance() && Key::would_be_identical(subscript) => None,
+            None => self.search_by_key(subscript),
+        }
     }
 
     #[inline(never)]

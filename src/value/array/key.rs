@@ -43,6 +43,12 @@ impl Key {
         Key { rank: if subscript.is_empty() { 0 } else { FIRST_TEXT | start >> 1 }, value: subscript.clone() }
     }
 
+    /// Whether a key that equals `subscript` is sure to be held in the same way.
+    #[inline(always)]
+    pub fn would_be_identical(subscript: &Value) -> bool {
+        subscript.is_number() || subscript.packed().is_some_and(|(bytes, _)| !Number::may_begin_with(bytes as u8))
+    }
+
     /// Whether it comes after all numbers.
     #[inline(always)]
     pub fn is_text(&self) -> bool {

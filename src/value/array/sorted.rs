@@ -99,14 +99,18 @@ impl Sorted {
         &mut self.leaf_mut(place.leaf)[place.slot as usize].item
     }
 
+    /// Whether a glance looks at every key.
+    #[inline(always)]
+    pub fn is_seen_at_a_glance(&self) -> bool {
+        matches!(&self.leaves, Leaves::One(entries) if entries.len() <= FEW)
+    }
+
     /// The place of `subscript`, if a glance finds it.
     #[inline(always)]
     pub fn glance(&self, subscript: &Value) -> Option<Place> {
         let is_wanted = |entry: &Entry<Node>| entry.key.value.is_identical(subscript);
-        if let Leaves::One(entries) = &self.leaves
-            && entries.len() <= FEW
-        {
-            return entries.iter().position(is_wanted).map(|slot| Place::new(0, slot));
+        if self.is_seen_at_a_glance() {
+            return self.leaf(0).iter().position(is_wanted).map(|slot| Place::new(0, slot));
         }
         let recent = self.recent.get();
         self.leaf(recent.leaf).get(recent.slot as usize).is_some_and(is_wanted).then_some(recent)

@@ -123,7 +123,7 @@ fn text_is_canonical_exactly_when_its_number_is_written_the_same() {
     for _ in 0..50_000 {
         let text: String = (0..rng.u8(..7)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
         let expected = Number::parse(text.as_bytes()).ok().filter(|&number| Value::from(number).to_string() == text);
-        assert_eq!(Number::parse_canonical(text.as_bytes()), expected, "{text}");
+        assert_eq!(Value::from(text.as_str()).canonical_number(), expected, "{text}");
     }
 }
 
@@ -132,6 +132,18 @@ fn integers_become_their_text() {
     let edges = (0..18).flat_map(|zeros| [-1, 0, 1].map(|step| 10_i64.pow(zeros) + step));
     for integer in (0..10_000).map(|group| group * 10_001).chain(edges).flat_map(|size| [size, -size]) {
         assert!(Value::from(integer).to_string_form().equals(&integer.to_string().into()), "{integer}");
+    }
+}
+
+#[test]
+fn short_numbers_are_read_and_written_in_registers_as_they_are_byte_by_byte() {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..50_000 {
+        let text: Vec<u8> = (0..rng.u8(..11)).map(|_| rng.choice(*b"00112599..-/:E\0\xb0").unwrap()).collect();
+        let number = Value::from_bytes(&text).to_number().ok();
+        assert_eq!(number, Number::parse(&text).ok(), "{text:?}");
+        let value = number.map_or(Value::EMPTY, Value::from);
+        assert_eq!(value.to_string_form().as_bytes(), Some(&value.to_vec()[..]));
     }
 }
 

@@ -41,6 +41,19 @@ fn appending_in_place_leaves_other_owners_unchanged() {
 }
 
 #[test]
+fn every_range_of_a_string_is_cut_out_and_replaced() {
+    let source: [u8; 40] = std::array::from_fn(|index| 255 - index as u8);
+    for text in (0..=source.len()).map(|length| &source[..length]) {
+        let whole = Value::from_bytes(text);
+        for (start, end) in (0..=text.len()).flat_map(|end| (0..=end).map(move |start| (start, end))) {
+            assert_eq!(whole.slice(start..end), Value::from_bytes(&text[start..end]));
+            let replaced = Value::from_parts(&[&text[..start], b"new", &text[end..]]);
+            assert_eq!(whole.spliced(start..end, "new".into()).unwrap(), replaced);
+        }
+    }
+}
+
+#[test]
 fn only_a_large_substring_shares_its_buffer() {
     let whole = Value::from_bytes(&[b'a'; 1000]);
     let shares = |part: &[u8]| bytes(&whole.substring(part)).as_ptr() == part.as_ptr();

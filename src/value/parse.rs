@@ -1,84 +1,51 @@
-//! Numbers to and from their text.
+//! Reads numbers from text.
 
-use super::number::{LIMIT, PRECISION, digit_count, ten_to, with_sign};
+use super::number::{LIMIT, PRECISION, with_sign};
 use super::{Number, Value};
 use crate::error::Result;
 
-/// A sign, a point, 42 zeros and 18 digits fit.
-const ROOM: usize = 64;
-/// Digits are written eight at a time.
-const GROUP: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
-/// Room for any number's text. It costs nothing until a number is written.
-pub struct Digits(Option<[u8; ROOM]>);
-
-impl Digits {
-    #[inline(always)]
-    #[allow(clippy::new_without_default)]
-    pub fn new() -> Digits {
-        Digits(None)
-    }
-
-    /// The canonical text of a value that is held as a number.
-    pub(super) fn write(&mut self, value: &Value) -> &[u8] {
-        let Some(Number { mantissa, exponent }) = value.as_number() else { return b"" };
-        // The text ends where the room does, and the zeros on either side of the digits are there already.
-        let room = self.0.insert([b'0'; ROOM]);
-        let (size, places) = (mantissa.unsigned_abs(), exponent.unsigned_abs());
-        let point = ROOM - places as usize;
-        let mut start = if exponent < 0 {
-            let (whole, fraction) = (size / ten_to(places), size % ten_to(places));
-            write_before(room, ROOM, fraction);
-            room[point - 1] = b'.';
-            write_before(room, point - 1, whole)
-        } else {
-            write_before(room, point, size).min(ROOM - 1)
-        };
-        if mantissa < 0 {
-            start -= 1;
-            room[start] = b'-';
-        }
-        &room[start..]
-    }
+/// The number that up to eight digits stand for, one to a byte and the last highest, if all bytes are digits' values.
+#[inline(always)]
+fn eight_digits_value(digits: u64) -> Option<u64> {
+    let twos = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (non_digits(digits) == 0).then_some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
 }
 
-/// Writes the digits of `size` (none for 0) up to `end`, perhaps after some zeros, and says where they start.
+/// The high bit of the lowest byte that is over 9, and perhaps of bytes above it.
 #[inline(always)]
-fn write_before(room: &mut [u8; ROOM], mut end: usize, mut size: u64) -> usize {
-    let start = end - digit_count(size) as usize;
-    while size > 0 {
-        room[end - 8..end].copy_from_slice(&(eight_digits(size % GROUP) | ZEROS).to_le_bytes());
-        (size, end) = (size / GROUP, end - 8);
-    }
-    start
-}
-
-/// The eight digits of `group`, one to a byte, the first lowest. Each step divides all lanes of the word at once.
-#[inline(always)]
-fn eight_digits(group: u64) -> u64 {
-    let fours = (group / 10_000) | ((group % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = hundreds | ((fours - 100 * hundreds) << 16);
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    tens | ((twos - 10 * tens) << 8)
+fn non_digits(digits: u64) -> u64 {
+    (digits.wrapping_add(u64::from_le_bytes([0x80 - 10; 8])) | digits) & u64::from_le_bytes([0x80; 8])
 }
 
 impl Value {
-    /// The same value, held as a string.
-    #[inline]
-    pub fn to_string_form(&self) -> Value {
-        if self.is_number() { self.number_as_string() } else { self.clone() }
+    /// A string of one to eight bytes, as digits' values with the last byte highest and zeros before the first.
+    #[inline(always)]
+    fn aligned_digits(&self) -> Option<u64> {
+        let (bytes, length @ 1..=8) = self.packed()? else { return None };
+        Some((bytes as u64 ^ ZEROS) << (64 - 8 * length))
     }
 
-    fn number_as_string(&self) -> Value {
-        match self.as_int() {
-            Some(integer) if (integer as u64) < GROUP => {
-                let digits = eight_digits(integer as u64);
-                let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
-                Value::from_packed((digits | ZEROS) >> (8 * leading_zeros), 8 - leading_zeros)
-            }
-            _ => Value::from_bytes(Digits::new().write(self)),
+    /// The number, if this is a string of a few digits and nothing else.
+    #[inline(always)]
+    pub(super) fn short_integer(&self) -> Option<Number> {
+        Some(Number { mantissa: eight_digits_value(self.aligned_digits()?)? as i64, exponent: 0 })
+    }
+
+    /// The number at the start of a string. A few digits around a point are read all at once.
+    #[inline(never)]
+    pub(super) fn parse_number(&self) -> Result<Number> {
+        let short_decimal = self.aligned_digits().and_then(|digits| {
+            let point = non_digits(digits).trailing_zeros() & 0x38;
+            let (whole, fraction) = (digits & !(u64::MAX << point), digits & (u64::MAX << 8 << point));
+            let size = eight_digits_value(whole << 8 | fraction)?;
+            ((digits >> point) as u8 == b'.' ^ b'0').then_some((size as i64, point as i32 / 8 - 7))
+        });
+        match short_decimal {
+            Some((mantissa, exponent)) => Number::from_short(mantissa, exponent),
+            None => Number::parse(self.as_bytes().unwrap_or_default()),
         }
     }
 }
@@ -135,7 +102,13 @@ impl Number {
     /// The number whose canonical text is exactly `text`.
     #[inline]
     pub fn parse_canonical(text: &[u8]) -> Option<Number> {
-        if (b'-'..=b'9').contains(text.first()?) { Number::parse_if_canonical(text) } else { None }
+        if Number::may_begin_with(*text.first()?) { Number::parse_if_canonical(text) } else { None }
+    }
+
+    /// False if no number's canonical text begins with `byte`.
+    #[inline(always)]
+    pub(super) fn may_begin_with(byte: u8) -> bool {
+        (b'-'..=b'9').contains(&byte)
     }
 
     fn parse_if_canonical(whole_text: &[u8]) -> Option<Number> {
