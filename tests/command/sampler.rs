@@ -51,6 +51,19 @@ fn folded_stacks_run_from_the_first_call_to_the_native_procedure() {
 }
 
 #[test]
+fn samples_join_a_trace_beneath_jumps_and_recursions() {
+    let sandbox = Sandbox::new();
+    let (own, callee) = (format!("b{}", busy("set x=1/7/i")), format!("c{}", busy("set x=1/7/i")));
+    let lines = ["main do a quit", "a set x=1", &own, " do down(3) quit", "down(n) if n do down(n-1) quit", " goto c"];
+    sandbox.routine("main", &[&lines[..], &[&callee]].concat());
+    sampled(&sandbox, &["--trace", "^PROF"]);
+    let folded = sandbox.output(&["report", "--format", "folded"]);
+    for stack in ["main^main;a^main;b^main;mvm::", "main^main;a^main;b^main;down^main;c^main;mvm::"] {
+        assert!(folded.lines().any(|line| line.starts_with(stack)), "{stack} is not in\n{folded}");
+    }
+}
+
+#[test]
 fn deep_recursion_is_folded() {
     let sandbox = Sandbox::new();
     sandbox.routine("main", &["main do down(5000) quit", "down(n) if n do down(n-1) quit", " hang .05 quit"]);
