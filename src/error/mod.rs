@@ -6,6 +6,9 @@ use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// A text may quote values of any length, yet has to fit in `$ZSTATUS`. A longer one loses its middle.
+const LONGEST_TEXT: usize = 4000;
+
 /// What kind of error it is, as `$ECODE` and `$ZSTATUS` show it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Code {
@@ -62,7 +65,13 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(code: Code, text: impl Into<String>) -> Error {
-        Error(Box::new((code, text.into())))
+        let mut text = text.into();
+        if text.len() > LONGEST_TEXT {
+            let (head, tail) = (LONGEST_TEXT / 2, text.len() - LONGEST_TEXT / 4);
+            text.replace_range(text.floor_char_boundary(head)..text.ceil_char_boundary(tail), " ... ");
+            text.shrink_to_fit();
+        }
+        Error(Box::new((code, text)))
     }
 
     /// A failed system call; `doing` names the attempt, as in "cannot open notes.txt".
@@ -95,3 +104,11 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(test)]
+#[test]
+fn a_long_text_keeps_its_ends() {
+    let error = Error::new(Code::UNDEF, format!("a(\"{}\") has no value", "\u{e9}".repeat(1 << 20)));
+    assert!(error.text().len() <= LONGEST_TEXT);
+    assert!(error.text().starts_with("a(") && error.text().ends_with("has no value"));
+}
