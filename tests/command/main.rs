@@ -16,6 +16,7 @@ macro_rules! snapshot {
 mod cases;
 mod devices;
 mod errors;
+mod formats;
 mod html;
 mod limits;
 mod properties;
