@@ -1,10 +1,10 @@
 //! mvm runs M (MUMPS) programs and profiles them.
 //!
-//! [`run`] runs a program as the `mvm run` command does, and gives back its [`Profile`]. [`report`] turns a profile
+//! [`run`] runs a program as the `mvm run` command does, and gives back its [`Profile`]. [`report()`] turns a profile
 //! into text, a page or an export.
 //!
 //! ```
-//! use mvm::{Options, Start};
+//! use mvm::{Format, Options, Start};
 //!
 //! let store = tempfile::tempdir()?;
 //! let options = Options { db: store.path().into(), trace: Some("^PROF".into()), ..Options::default() };
@@ -12,6 +12,7 @@
 //!
 //! let (_, profile) = &outcome.profiles[0];
 //! assert_eq!(profile.lines.values().map(|line| line.passes()).sum::<u64>(), 3);
+//! mvm::report(profile, Format::Text, &mut std::io::stdout())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -24,7 +25,7 @@ pub mod error;
 mod marks;
 mod os;
 pub mod profile;
-pub mod report;
+mod report;
 mod sample;
 mod session;
 mod store;
@@ -34,6 +35,7 @@ mod value;
 mod vm;
 
 pub use profile::Profile;
+pub use report::{Format, report};
 pub use sample::CountingAllocator;
 pub use session::{Ending, Failure, Options, Outcome, Start, run};
 pub use store::Key;

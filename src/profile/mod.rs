@@ -7,7 +7,7 @@ mod merge;
 mod nodes;
 pub mod samples;
 mod source;
-pub mod stored;
+pub(crate) mod stored;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tree;
@@ -18,8 +18,10 @@ use bstr::BString;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-pub use cost::{Cost, Tally, bump, total};
-pub use nodes::{Collector, Detail};
+pub use crate::os::wait::Wait;
+pub use cost::{Cost, Tally};
+pub(crate) use cost::{bump, total};
+pub(crate) use nodes::{Collector, Detail};
 use samples::{Mark, Samples};
 pub use source::{Routine, SourceLine};
 pub use tree::{Edge, Entry, Node, NodeId, Recursion, Tree, WaitSite};

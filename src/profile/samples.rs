@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 pub use crate::marks::Mark;
-pub use nodes::{MARKS, SAMPLES, marks_from_nodes, marks_to_nodes};
+pub(super) use nodes::{MARKS, SAMPLES, marks_from_nodes, marks_to_nodes};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Samples {

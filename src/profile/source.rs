@@ -33,7 +33,7 @@ pub struct SourceLine {
 
 impl Profile {
     /// Reads from `path` the routines whose source the profile lacks, as one with GT.M's nodes alone does.
-    pub fn find_sources(&mut self, path: &RoutinePath) {
+    pub(crate) fn find_sources(&mut self, path: &RoutinePath) {
         let mut is_found = vec![false; self.routines.len()];
         for id in (0..self.routines.len() as u32).map(RoutineId) {
             let lacks_source = self.routine(id).source.is_empty();

@@ -7,8 +7,7 @@ use std::io::{self, Write};
 
 use super::analysis::{Analysis, Builtin, LineRow};
 use super::show::printable;
-use crate::os::wait::Wait;
-use crate::profile::{Cost, LabelId, Map};
+use crate::profile::{Cost, LabelId, Map, Wait};
 
 const BUILT_INS: &str = "~";
 

@@ -11,7 +11,7 @@ pub fn write(analysis: &Analysis, stacks: &Stacks, out: &mut dyn Write) -> io::R
     let mut stack = String::new();
     // Where the stack of each of the frame's ancestors ends.
     let mut ends = Vec::new();
-    for frame in &stacks.frames {
+    for (frame, cost) in stacks.listed() {
         ends.truncate(frame.depth);
         stack.truncate(ends.last().copied().unwrap_or(0));
         if frame.depth > 0 {
@@ -19,7 +19,7 @@ pub fn write(analysis: &Analysis, stacks: &Stacks, out: &mut dyn Write) -> io::R
         }
         stack += &names[frame.name];
         ends.push(stack.len());
-        match rounder.units(analysis.weight(frame.own)) {
+        match rounder.units(analysis.weight(cost)) {
             0 => {}
             weight => writeln!(out, "{stack} {weight}")?,
         }

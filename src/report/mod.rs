@@ -24,10 +24,19 @@ use std::io::{self, Write};
 
 use anyhow::ensure;
 
-use analysis::{Analysis, Natives};
+use crate::profile::Profile;
+use analysis::{Analysis, DEEPEST_LISTED, Measure, Natives};
 pub use text::{Screen, annotate, calls, diff, summary};
 pub use view::{Filter, Sort, View};
 
+/// Writes a profile as `mvm report --format` does. It fails if the format needs what the profile lacks, such as samples.
+pub fn report(profile: &Profile, format: Format, out: &mut dyn Write) -> anyhow::Result<()> {
+    let (analysis, view) = (Analysis::new(profile, Measure::default()), View::default());
+    format.check(&analysis, &view)?;
+    Ok(format.write(&analysis, &view, out)?)
+}
+
+/// The kinds of report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// Labels by self time, hot lines, loops, waits, globals, and any samples
@@ -59,7 +68,7 @@ pub enum Format {
 
 impl Format {
     /// Refuses what the format cannot do, so that nothing is written and no option is silently ignored.
-    pub fn check(self, analysis: &Analysis, view: &View) -> anyhow::Result<()> {
+    pub(crate) fn check(self, analysis: &Analysis, view: &View) -> anyhow::Result<()> {
         use Format::*;
         let filters_labels = matches!(self, Text | Tree | Flamegraph | Folded | Speedscope | Chrome);
         ensure!(filters_labels || view.filter.labels.is_empty(), "this format cannot be filtered by label");
@@ -84,10 +93,14 @@ impl Format {
     }
 
     /// What to say on standard error, because the format itself has no place for it.
-    pub fn remarks(self, analysis: &Analysis) -> Vec<String> {
+    pub(crate) fn remarks(self, analysis: &Analysis) -> Vec<String> {
         use Format::*;
         let mut remarks =
             if matches!(self, Folded | Speedscope | Chrome | Lcov) { analysis.merging_caveats() } else { Vec::new() };
+        if matches!(self, Folded | Speedscope | Pprof) && analysis.depth() > DEEPEST_LISTED {
+            remarks
+                .push(format!("Stacks are cut to {DEEPEST_LISTED} frames; the json and callgrind formats keep all."));
+        }
         if matches!(self, Lcov | Callgrind | Pprof) {
             let unknown = analysis.routines_without_source().into_iter();
             let names = unknown.map(|id| show::printable(analysis.profile.routine_name(id)));
@@ -96,7 +109,7 @@ impl Format {
         remarks
     }
 
-    pub fn write(self, analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write(self, analysis: &Analysis, view: &View, out: &mut dyn Write) -> io::Result<()> {
         let stacks = |natives| analysis.stacks(natives, |label| view.filter.wants(&analysis.profile, label));
         match self {
             Format::Text => text::overview(analysis, view, out),

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
-use super::analysis::{Analysis, Measure, Subject};
+use super::analysis::{Analysis, DEEPEST_LISTED, Measure, Subject};
 use super::show::{Rounder, printable};
 use crate::profile::{Cost, Line, Map};
 
@@ -123,7 +123,8 @@ fn write_samples(analysis: &Analysis, places: &mut Ids<Place>, out: &mut impl Wr
     for (id, edge, _) in analysis.profile.tree.iter() {
         let caller = edge.from.map(|(parent, site)| (parent.index(), places.of(place(site))));
         callers.push(caller);
-        let above: Vec<_> = std::iter::successors(caller, |&(parent, _)| callers[parent]).map(|it| it.1).collect();
+        let up = std::iter::successors(caller, |&(parent, _)| callers[parent]);
+        let above: Vec<_> = up.take(DEEPEST_LISTED - 1).map(|(_, location)| location).collect();
         for piece in analysis.pieces(id).filter(|piece| piece.cost != Cost::default()) {
             let builtin = piece.builtin.map(|builtin| places.of((Subject::Builtin(builtin), 0)));
             let location_id = [builtin.as_slice(), &[places.of(place(piece.line))], &above].concat();

@@ -30,9 +30,9 @@ struct Sampled<Samples> {
 }
 
 pub fn write(analysis: &Analysis, stacks: &Stacks, out: &mut dyn Write) -> io::Result<()> {
-    let leaves: Vec<_> = stacks.frames.iter().filter(|frame| analysis.weight(frame.own) > 0).collect();
-    let root_first = |leaf: &&Frame| {
-        let up = std::iter::successors(Some(*leaf), |frame| frame.parent.map(|parent| &stacks.frames[parent]));
+    let leaves: Vec<_> = stacks.listed().filter(|&(_, cost)| analysis.weight(cost) > 0).collect();
+    let root_first = |&(leaf, _): &(&Frame, _)| {
+        let up = std::iter::successors(Some(leaf), |frame| frame.parent.map(|parent| &stacks.frames[parent]));
         let mut stack: Vec<_> = up.map(|frame| frame.name).collect();
         stack.reverse();
         stack
@@ -49,7 +49,7 @@ pub fn write(analysis: &Analysis, stacks: &Stacks, out: &mut dyn Write) -> io::R
             start_value: 0,
             end_value: analysis.weight(stacks.total),
             samples: Streamed(|| leaves.iter().map(root_first)),
-            weights: leaves.iter().map(|frame| analysis.weight(frame.own)).collect(),
+            weights: leaves.iter().map(|&(_, cost)| analysis.weight(cost)).collect(),
         }],
     };
     write_json(out, &file)

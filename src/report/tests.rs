@@ -56,14 +56,30 @@ fn a_report_does_not_depend_on_how_labels_were_numbered() {
 }
 
 #[test]
-fn a_stack_of_ten_thousand_labels_needs_no_deep_recursion() {
+fn a_deep_stack_is_cut_and_keeps_its_time() {
+    let profile = chain(1000, 1);
+    let analysis = Analysis::new(&profile, Measure::Elapsed);
+    let folded = String::from_utf8(rendered(&analysis, Format::Folded)).unwrap();
+    let weights = folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<u64>().unwrap());
+    assert_eq!((folded.lines().count(), weights.sum()), (DEEPEST_LISTED, 1000));
+    assert_eq!(Format::Folded.remarks(&analysis).len(), 1);
+}
+
+/// A tree of one path, on which every `step`th label takes a microsecond.
+fn chain(length: usize, step: usize) -> Profile {
     let (mut profile, mut from) = (Profile::default(), None);
-    for depth in 0..10_000 {
+    for depth in 1..=length {
         let line = profile.intern_line("deep", &format!("l{depth}"), 0);
         let (id, node) = profile.tree.intern(Edge { from, label: line.label, entry: Entry::Call });
-        node.lines.extend((depth % 2500 == 2499).then_some((line, Cost::waiting(1000))));
+        node.lines.extend((depth % step == 0).then_some((line, Cost::waiting(1000))));
         from = Some((id, line));
     }
+    profile
+}
+
+#[test]
+fn a_stack_of_ten_thousand_labels_needs_no_deep_recursion() {
+    let profile = chain(10_000, 2500);
     let render = move || render_everything(&profile, &profile);
     std::thread::Builder::new().stack_size(1 << 20).spawn(render).unwrap().join().unwrap();
 }

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use bstr::BStr;
 
 use super::{Analysis, Builtin};
-use crate::os::wait::Wait;
-use crate::profile::{Cost, LabelId, Line, Map, SourceLine, Tally};
+use crate::profile::{Cost, LabelId, Line, Map, SourceLine, Tally, Wait};
 
 #[derive(Clone, Debug)]
 pub struct LineRow {

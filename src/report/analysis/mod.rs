@@ -19,11 +19,11 @@ use std::cell::OnceCell;
 
 pub use calls::{Call, Calls};
 pub use coverage::{Coverage, Ratio};
-pub use lines::{LineRow, WaitRow};
+pub use lines::LineRow;
 pub use natives::{Group, Grouping};
 pub use pieces::{Builtin, Piece};
-pub use records::{GlobalRow, TextRow};
-pub use stacks::{Frame, Natives, Stacks, Subject};
+pub use records::GlobalRow;
+pub use stacks::{DEEPEST_LISTED, Frame, Natives, Stacks, Subject};
 
 use self::walk::{Step, Walk};
 use super::show::{printable, ratio};
@@ -165,6 +165,15 @@ impl<'p> Analysis<'p> {
 
     pub fn total_calls(&self) -> u64 {
         total(self.labels.iter().map(|row| row.calls))
+    }
+
+    /// How many nodes the tree's longest path has.
+    pub fn depth(&self) -> usize {
+        let mut depths: Vec<usize> = Vec::with_capacity(self.subtrees.len());
+        for (_, edge, _) in self.profile.tree.iter() {
+            depths.push(1 + edge.from.map_or(0, |(parent, _)| depths[parent.index()]));
+        }
+        depths.into_iter().max().unwrap_or(0)
     }
 
     /// A tree node's time with all that is beneath it.

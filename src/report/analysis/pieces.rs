@@ -1,8 +1,7 @@
 //! Splits a tree node's own time among its lines and the built-in work beneath them. The pieces always add up to it.
 
 use super::{Analysis, sampled};
-use crate::os::wait::Wait;
-use crate::profile::{Cost, Line, Map, NodeId, total};
+use crate::profile::{Cost, Line, Map, NodeId, Wait, total};
 
 /// Work beneath an M line that is not M code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

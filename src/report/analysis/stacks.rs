@@ -6,6 +6,9 @@ use super::{Analysis, Builtin};
 use crate::profile::{Cost, Entry, LabelId, Map, bump};
 use crate::report::show::printable;
 
+/// The most frames in a stack of a format that spells each one out, and so grows with the square of their depth.
+pub const DEEPEST_LISTED: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     Label(LabelId),
@@ -162,6 +165,12 @@ impl Frame {
 }
 
 impl Stacks {
+    /// The frames down to `DEEPEST_LISTED`, each with its own time. The deepest also have all that is beneath them.
+    pub fn listed(&self) -> impl Iterator<Item = (&Frame, Cost)> {
+        let listed = self.frames.iter().filter(|frame| frame.depth < DEEPEST_LISTED);
+        listed.map(|frame| (frame, if frame.depth + 1 == DEEPEST_LISTED { frame.total } else { frame.own }))
+    }
+
     pub fn name(&self, frame: &Frame) -> &str {
         &self.names[frame.name]
     }
