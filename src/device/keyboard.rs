@@ -13,11 +13,11 @@ use super::escape::{ESC, Sequence};
 use super::page::{FILE_WIDTH, Format};
 use super::parameter::{Key, Setting};
 use super::read::{Amount, Reading};
-use super::state::{Device, Status};
+use super::state::{Device, Kind, Status};
 use super::{Devices, Pause};
 use crate::error::{Code, Error, Result};
-use crate::os::terminal;
 use crate::os::wait::Deadline;
+use crate::os::{signals, terminal};
 use crate::value::Value;
 
 const CTRL_C: u8 = 3;
@@ -111,6 +111,9 @@ impl Device {
             _ => {}
         }
         if before != keyboard.resting_mode() {
+            if self.kind == Kind::Principal {
+                signals::heed_interrupts(keyboard.resting_mode().1);
+            }
             return self.rest_terminal();
         }
         Ok(())

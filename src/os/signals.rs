@@ -1,15 +1,17 @@
 //! The signals that end or suspend a run. Their handler only raises the attention flag, so that the VM can first
 //! write the profile and commit the store.
 
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 use std::{mem, ptr};
 
 use super::attention::{self, Reason};
 
 static TERMINATING: AtomicI32 = AtomicI32::new(libc::SIGTERM);
+static HEEDS_INTERRUPTS: AtomicBool = AtomicBool::new(true);
 
 extern "C" fn handle(signal: i32) {
     attention::raise(match signal {
+        libc::SIGINT if !HEEDS_INTERRUPTS.load(Relaxed) => return,
         libc::SIGINT => Reason::Interrupt,
         libc::SIGTSTP => Reason::Suspend,
         // Caught only so that the write fails with an error, and the process lives to report it.
@@ -36,6 +38,11 @@ pub fn catch() {
             }
         }
     }
+}
+
+/// While SIGINT is not heeded, it does not even end a wait.
+pub fn heed_interrupts(heeds: bool) {
+    HEEDS_INTERRUPTS.store(heeds, Relaxed);
 }
 
 /// The signal that raised `Reason::Terminate`.

@@ -68,6 +68,16 @@ impl Terminal {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    #[track_caller]
+    fn stops(&self) {
+        assert!(waitpid(Some(Pid::from_child(&self.child)), WaitOptions::UNTRACED).unwrap().unwrap().1.stopped());
+        assert!(self.is_as_it_was());
+    }
+
     fn is_as_it_was(&self) -> bool {
         mode(&self.line) == self.original_mode
     }
@@ -156,6 +166,19 @@ fn ctrl_c_ends_the_run_unless_it_is_trapped_or_disabled() {
 }
 
 #[test]
+fn a_disabled_interrupt_does_not_end_a_wait() {
+    let mut terminal = Terminal::run(r#"use $principal:nocenable read ">",v write "|",v,"~""#);
+    terminal.answer("a");
+    terminal.until("a");
+    terminal.signal(Signal::INT);
+    terminal.keyboard.write_all(b"b").unwrap();
+    terminal.until("b");
+    terminal.keyboard.write_all(b"\r").unwrap();
+    assert_eq!(terminal.until("~"), "|ab~");
+    terminal.ends_with(0);
+}
+
+#[test]
 fn the_terminal_is_put_back_after_an_error_and_for_a_command() {
     let mut terminal = Terminal::run(r#"use $principal:noecho zsystem "printf '>'; read x" read ">",v write 1/0"#);
     terminal.until(">");
@@ -171,11 +194,9 @@ fn the_terminal_is_put_back_while_a_read_is_suspended() {
     terminal.answer("a");
     terminal.until("a");
     assert!(!terminal.is_as_it_was());
-    let process = Pid::from_child(&terminal.child);
-    kill_process(process, Signal::TSTP).unwrap();
-    assert!(waitpid(Some(process), WaitOptions::UNTRACED).unwrap().unwrap().1.stopped());
-    assert!(terminal.is_as_it_was());
-    kill_process(process, Signal::CONT).unwrap();
+    terminal.signal(Signal::TSTP);
+    terminal.stops();
+    terminal.signal(Signal::CONT);
     terminal.keyboard.write_all(b"b\r").unwrap();
     assert!(terminal.until("~").ends_with("|ab~"));
     terminal.ends_with(0);
