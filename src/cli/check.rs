@@ -14,6 +14,7 @@ use indicatif::ProgressBar;
 use walkdir::WalkDir;
 
 use super::UNUSABLE;
+use crate::os::notify;
 use crate::syntax::check::{Finding, check};
 use crate::syntax::source::Source;
 
@@ -36,7 +37,7 @@ type Checked = crate::error::Result<(usize, Vec<Finding>)>;
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut has_unusable = false;
     let mut complain = |error: anyhow::Error| {
-        eprintln!("mvm: {error}");
+        notify(format_args!("mvm: {error}"));
         has_unusable = true;
     };
     let files: Vec<PathBuf> = arguments
@@ -63,7 +64,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let [read, lines, bad, warnings] =
             [(read, "routine"), (lines, "line"), (bad, "bad line"), (warnings, "warning")]
                 .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
-        eprintln!("checked {lines} in {read}: {bad}, {warnings}");
+        notify(format_args!("checked {lines} in {read}: {bad}, {warnings}"));
     }
     Ok(ExitCode::from(if has_unusable { UNUSABLE } else { u8::from(bad > 0) }))
 }

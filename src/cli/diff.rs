@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::Places;
 use super::reporting::{self, Output};
+use crate::os::notify;
 use crate::report;
 use crate::report::analysis::Analysis;
 use crate::report::compare::{By, Comparison};
@@ -78,7 +79,7 @@ pub fn run(arguments: Arguments, places: &Places) -> Result<ExitCode> {
     let regressions = comparison.regressions(percent);
     for &(name, change) in &regressions {
         let (old, new, growth) = (by.show(change.old), by.show(change.new), change.show_growth());
-        eprintln!("mvm: {name} grew by over {percent}%: {old} -> {new} ({growth})");
+        notify(format_args!("mvm: {name} grew by over {percent}%: {old} -> {new} ({growth})"));
     }
     Ok(if regressions.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

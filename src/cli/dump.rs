@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Places;
 use crate::error::Error;
+use crate::os::notify;
 use crate::store::{Key, Store};
 use crate::value::zwr;
 
@@ -67,14 +68,14 @@ fn every_global(store: &mut Store) -> Result<Vec<Key>> {
         latest = next;
     }
     if globals.is_empty() {
-        eprintln!("mvm: there are no globals in {}", store.folder().display());
+        notify(format_args!("mvm: there are no globals in {}", store.folder().display()));
     }
     Ok(globals)
 }
 
 fn write_nodes(store: &mut Store, root: &Key, out: &mut impl Write) -> Result<()> {
     if store.data(root)? == 0 {
-        eprintln!("mvm: the store {} has nothing at {root}", store.folder().display());
+        notify(format_args!("mvm: the store {} has nothing at {root}", store.folder().display()));
     }
     let (mut line, mut written) = (Vec::new(), Ok(()));
     let walked = store.for_each(root, |key, value| {

@@ -8,6 +8,7 @@ use clap::Args;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use super::Places;
+use crate::os::notify;
 use crate::store::{Store, extract};
 
 /// Extracts are mostly in order, and then a load has no use for a large cache.
@@ -42,7 +43,7 @@ pub fn run(arguments: Arguments, places: &Places) -> Result<ExitCode> {
     progress.finish_and_clear();
     loaded.context("nothing was loaded")?;
     if !progress.is_hidden() {
-        eprintln!("loaded {} nodes into {}", HumanCount(nodes), store.folder().display());
+        notify(format_args!("loaded {} nodes into {}", HumanCount(nodes), store.folder().display()));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,8 @@
 //! The command line: arguments, messages and the exit status. Each subcommand is one module.
 
+// These macros panic when nobody is listening.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod annotate;
 mod check;
 mod diff;
@@ -14,6 +17,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 /// The exit status for a wrong call or an unusable file.
@@ -36,8 +40,13 @@ struct Places {
     #[arg(long, global = true, env = "MVM_DB", default_value = ".mvm", value_name = "DIR")]
     db: PathBuf,
     /// Look for routines in DIR too; may be repeated
-    #[arg(short = 'r', long = "routines", global = true, value_name = "DIR")]
+    #[arg(short = 'r', long = "routines", global = true, value_name = "DIR", value_parser = folder_parser())]
     routines: Vec<PathBuf>,
+}
+
+/// A mistyped folder would let a routine of the same name, further along the path, run in place of the right one.
+fn folder_parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| if path.is_dir() { Ok(path) } else { Err("there is no such folder") })
 }
 
 #[derive(Subcommand)]

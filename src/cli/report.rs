@@ -9,6 +9,7 @@ use glob::Pattern;
 
 use super::Places;
 use super::reporting::{self, Output};
+use crate::os::notify;
 use crate::report::analysis::Analysis;
 use crate::report::{self, Filter, Format, Sort, View};
 
@@ -67,7 +68,7 @@ pub fn run(arguments: Arguments, places: &Places) -> Result<ExitCode> {
         ensure!(analysis.has_callers(), "this profile has GT.M's nodes alone, which give no callers; use --trace");
         output.write(|out| report::calls(&analysis, &view, out))?;
     } else {
-        format.remarks(&analysis).iter().for_each(|remark| eprintln!("mvm: {remark}"));
+        format.remarks(&analysis).iter().for_each(|remark| notify(format_args!("mvm: {remark}")));
         output.write(|out| format.write(&analysis, &view, out))?;
     }
     Ok(ExitCode::SUCCESS)

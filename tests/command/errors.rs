@@ -74,3 +74,25 @@ fn check_lists_bad_lines_by_file_line_and_column() {
     assert_eq!(ran.status, 1);
     snapshot!(ran.stdout + &ran.stderr);
 }
+
+#[test]
+fn a_routine_folder_that_is_missing_is_refused() {
+    let ran = Sandbox::new().routine("hello", &[" write 1"]).mvm(&["run", "-r", "typo", "^hello"]);
+    assert_eq!((ran.status, ran.stdout.as_str()), (2, ""));
+    assert!(ran.stderr.contains("typo") && ran.stderr.contains("no such folder"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_closed_standard_error_changes_no_status() {
+    let sandbox = Sandbox::new();
+    sandbox.routine("few", &[" write 1"]).routine("many", &[" for i=1:1:9 write 1"]);
+    sandbox.output(&["run", "--trace", "^OLD", "few.m"]);
+    sandbox.output(&["run", "--trace", "^NEW", "many.m"]);
+    for (call, status) in
+        [("diff ^OLD ^NEW --fail-over 1", 1), ("dump ^NONE", 0), ("check missing.m", 2), ("run -x wrong", 1)]
+    {
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = sandbox.command(&call.split(' ').collect::<Vec<_>>()).stderr(closed).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{call}");
+    }
+}
