@@ -19,6 +19,7 @@ mod errors;
 mod formats;
 mod html;
 mod limits;
+mod mutants;
 mod properties;
 mod readme;
 mod reports;
