@@ -93,7 +93,7 @@ impl Compiler<'_> {
             Action::Goto(arguments) => self.each(Verb::Goto, arguments, Self::goto),
             Action::Quit(value) => self.quit(value, scope),
             Action::Xecute(arguments) => self.each(Verb::Xecute, arguments, |compiler, argument| {
-                compiler.when(argument.condition, |compiler| _ = compiler.indirect(TextKind::Xecute, &argument.item));
+                compiler.when(argument.condition, |compiler| compiler.xecute(&argument.item));
             }),
             _ => self.system_action(action),
         }

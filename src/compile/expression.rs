@@ -285,7 +285,7 @@ impl Compiler<'_> {
             (Function::Ascii, &[text, ..]) => Op::Ascii { dst, text, position: or_first(1) },
             (Function::Length, &[text]) => Op::Length { dst, text },
             (Function::Length, &[text, delimiter]) => Op::CountPieces { dst, text, delimiter },
-            _ => match builtins::lookup(function) {
+            _ => match builtins::lookup(function).filter(|_| function != Function::ZSigProc) {
                 Some(function) => Op::Builtin { dst, function, arguments },
                 None => Op::System(Box::new(System::Function { dst, function, arguments })),
             },
@@ -331,11 +331,11 @@ impl Compiler<'_> {
     }
 
     /// `$ORDER` with a direction that is computed. The reference comes first, so if the direction may move the naked
-    /// indicator, both neighbours are found before it is known.
+    /// indicator, a global's two neighbours are found before it is known.
     fn order_towards(&mut self, place: Place, direction: &Expr, dst: Slot) {
         let order = |forward, dst| Op::Order { forward, dst, place: place.clone() };
         let [next, previous] = [true, false].map(|forward| {
-            if !has_effects(direction) && globals_in(direction).is_empty() {
+            if matches!(place.root, Root::Local(_)) || !has_effects(direction) && globals_in(direction).is_empty() {
                 return order(forward, dst);
             }
             Op::Move { dst, src: self.hold(|compiler, found| compiler.emit(order(forward, found))) }

@@ -10,6 +10,8 @@ mod expression;
 pub mod op;
 mod routine;
 mod system;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use routine::{Numbering, Routine};

@@ -7,7 +7,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::TextKind;
+use super::{Text, TextKind};
 use crate::builtins::Builtin;
 use crate::builtins::pattern::Pattern;
 use crate::error::Error;
@@ -282,6 +282,8 @@ pub enum System {
     FallInto { line: LineId },
     /// The end of the text of `$ETRAP`, `$ZTRAP` or a device's EXCEPTION.
     EndTrap,
+    /// Tells the hooks of an XECUTE whose literal argument follows as part of the line.
+    Inlined(Text),
     /// Reads a line in direct mode and runs it.
     Prompt,
     Break { live: u16 },
@@ -299,7 +301,7 @@ pub enum System {
     Next { dst: Slot, place: Place },
     /// `$TEXT`. If the target is fixed, `known` holds its text for as long as that is linked.
     Text { dst: Slot, target: Target, known: RefCell<Value> },
-    /// `$STACK()` and `$VIEW()`, which look at the VM.
+    /// `$STACK()` and `$VIEW()`, which look at the VM, and `$ZSIGPROC`, which the outside sees.
     Function { dst: Slot, function: Function, arguments: Box<[Slot]> },
 
     SetSpecial { variable: Special, src: Slot },

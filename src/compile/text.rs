@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use bumpalo::Bump;
 use rustc_hash::FxBuildHasher;
 
-use super::assembler::{Compiler, Scope, syntax_error};
+use super::assembler::{Assembly, Compiler, Scope, syntax_error};
 use super::op::{Op, Slot, System};
 use super::{Numbering, Symbols};
 use crate::error::{Error, Result};
@@ -32,6 +32,7 @@ pub enum TextKind {
     Parameters,
 }
 
+#[derive(Debug)]
 pub struct Text {
     pub source: Value,
     pub ops: Box<[Op]>,
@@ -78,8 +79,13 @@ impl Text {
         })?;
         let mut compiler = Compiler::new(symbols, Numbering::default(), true);
         compiler.text(kind, &parsed);
-        let (assembly, identity) = (compiler.finish(), FxBuildHasher.hash_one(text));
-        Ok(Text { source, ops: assembly.ops, constants: assembly.constants, identity, shape: OnceCell::new() })
+        let Assembly { ops, constants, .. } = compiler.finish();
+        Ok(Text { ops, constants, ..Text::without_code(source) })
+    }
+
+    fn without_code(source: Value) -> Text {
+        let (ops, constants, shape) = Default::default();
+        Text { identity: FxBuildHasher.hash_one(&source), source, ops, constants, shape }
     }
 
     /// The text with `?` for each literal and no comment, so that it holds no data; and a hash of that.
@@ -113,6 +119,29 @@ fn without_literals(mut text: &[u8]) -> Vec<u8> {
 }
 
 impl Compiler<'_> {
+    /// GT.M compiles a literal argument into its line, unless that needs a level of its own or has indirection.
+    /// Programs can tell, by `$STACK` and by which level a trap ends, so mvm does the same.
+    pub fn xecute(&mut self, argument: &Expr) {
+        let arena = Bump::new();
+        let needs_level = |command: &Command| {
+            matches!(command.action, Action::Quit(_) | Action::New(_) | Action::Goto(_) | Action::For(_))
+        };
+        if let (Expr::String(text), false) = (argument, self.in_text)
+            && let Ok(Parsed::Commands(commands)) = parse(&arena, TextKind::Xecute, text)
+            && !commands.iter().any(needs_level)
+            && !without_literals(text).contains(&b'@')
+        {
+            self.system(System::Inlined(Text::without_code(Value::from_bytes(text))));
+            let end = self.label();
+            self.in_text = true;
+            self.commands(commands, Scope { end, loop_exit: None, block: None });
+            self.in_text = false;
+            self.place_label(end);
+        } else {
+            self.indirect(TextKind::Xecute, argument);
+        }
+    }
+
     fn text(&mut self, kind: TextKind, parsed: &Parsed) {
         let scope = Scope { end: self.label(), loop_exit: None, block: None };
         let mut src = None;

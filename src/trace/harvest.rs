@@ -58,7 +58,7 @@ impl Tracer {
         profile.run.clock = self.timeline.clock();
         let mut costs = self.timeline.costs.clone();
         if profile.run.clock == Clock::Real {
-            profile.run.overhead = self.correct(program, &mut costs);
+            profile.run.overhead = self.timeline.cost_of_ticks() + self.correct(program, &mut costs);
         }
 
         let mut ran = vec![false; program.routines().len()];

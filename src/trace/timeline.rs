@@ -24,7 +24,7 @@ use crate::profile::{Clock, Cost, Map, Tally};
 use crate::value::Number;
 
 /// Ticks slow down from the first to the second as the run goes on, so a short run has many and a long one pays little.
-const TICK_RANGE: (Duration, Duration) = (Duration::from_micros(40), Duration::from_millis(1));
+const TICK_RANGE: (Duration, Duration) = (Duration::from_micros(100), Duration::from_millis(1));
 const TICK_WHILE_WAITING: Duration = Duration::from_millis(4);
 const SETTLE_EVERY: Duration = Duration::from_millis(2);
 /// What a line or a FOR pass costs on the virtual clock.
@@ -53,7 +53,15 @@ pub struct Timeline {
     settled_at: Instant,
     /// The thread's user and system time then.
     cpu: (u64, u64),
+    /// The CPU time of the process's other threads at the start.
+    beside: u64,
     _ticker: Option<Ticker>,
+}
+
+/// The CPU time of the threads beside the VM's, of which the ticker is the busiest.
+fn cpu_beside() -> u64 {
+    let [thread, process] = [Whose::Thread, Whose::Process].map(cpu_time).map(|(user, system)| user + system);
+    process.saturating_sub(thread)
 }
 
 impl Timeline {
@@ -64,7 +72,7 @@ impl Timeline {
                 return TICK_WHILE_WAITING;
             }
             attention::raise(Reason::Tick);
-            (began.elapsed() / 2000).clamp(TICK_RANGE.0, TICK_RANGE.1).mul_f32(0.5 + fastrand::f32())
+            (began.elapsed() / 1000).clamp(TICK_RANGE.0, TICK_RANGE.1).mul_f32(0.5 + fastrand::f32())
         };
         let ticker = (clock == Clock::Real).then(|| Ticker::start(TICK_RANGE.0, tick)).transpose();
         // Earlier waits are not this trace's.
@@ -87,8 +95,14 @@ impl Timeline {
             unsettled_pool: 0,
             settled_at: now,
             cpu,
+            beside: cpu_beside(),
             _ticker: None,
         }
+    }
+
+    /// The CPU time that ticking has taken, which is in no line.
+    pub fn cost_of_ticks(&self) -> u64 {
+        cpu_beside().saturating_sub(self.beside)
     }
 
     #[inline(always)]

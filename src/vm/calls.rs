@@ -194,10 +194,10 @@ impl<H: Hooks> Vm<H> {
             return Ok(());
         }
         let is_failing = self.errors.handling == Some(depth);
-        if self.transaction_depth() >= depth && !is_failing {
+        self.unwind(depth);
+        if self.transaction_depth() >= depth {
             return Err(Error::new(Code::TPQUIT, "QUIT would leave the level that began an open transaction"));
         }
-        self.unwind(depth);
         let frame = self.pop();
         match value {
             _ if is_failing => self.find_trap(),

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 
 use super::frames::Kind;
 use super::{Access, Ending, Hooks, Vm};
+use crate::builtins;
+use crate::compile::TextKind;
 use crate::compile::op::{Slot, System};
 use crate::error::{Code, Error, Result};
 use crate::os::wait::{self, Deadline, Wait};
@@ -36,6 +38,12 @@ impl<H: Hooks> Vm<H> {
                 ))
             }
             System::EndTrap => self.end_trap(),
+            System::Inlined(ref text) => {
+                if self.tracing {
+                    self.hooks.text(self.line, TextKind::Xecute, text);
+                }
+                Ok(())
+            }
             System::Prompt => self.prompt(),
             System::Break { live } => self.break_to_prompt(live),
             System::ZContinue => {
@@ -71,8 +79,9 @@ impl<H: Hooks> Vm<H> {
             }
             System::Function { dst, function, ref arguments } => {
                 let arguments = self.locals.values(arguments)?;
-                let result = match function {
-                    Function::Stack => self.stack_function(arguments[0].to_int()?, arguments.get(1)),
+                let result = match (function, builtins::lookup(function)) {
+                    (_, Some(visible)) => self.publish().and_then(|()| visible(&Vec::from_iter(&arguments))),
+                    (Function::Stack, _) => self.stack_function(arguments[0].to_int()?, arguments.get(1)),
                     _ => self.view_function(&arguments[0]),
                 };
                 result.map(|value| self.locals.set(dst, value))

@@ -151,6 +151,7 @@ impl<H: Hooks> Vm<H> {
         // A rollback fails only if the store has, which the next use of it reports.
         if kept < transaction.depths.len() && self.store.trollback(kept).is_ok() {
             self.follow_store("abandoned");
+            self.key = Key::default();
         }
     }
 
