@@ -7,6 +7,7 @@ mod alarm;
 mod channel;
 mod child;
 mod describe;
+mod editor;
 mod escape;
 mod file;
 mod keyboard;
@@ -21,6 +22,7 @@ mod write;
 
 use std::{iter, mem};
 
+pub use editor::Editor;
 pub use parameter::Parameter;
 
 use self::alarm::Alarm;

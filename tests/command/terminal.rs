@@ -12,7 +12,7 @@ use rustix::termios::{Winsize, tcgetattr, tcsetwinsize};
 
 use crate::Sandbox;
 
-/// A line of M running on a terminal of 40 columns and 10 rows.
+/// mvm running on a terminal of 40 columns and 10 rows.
 struct Terminal {
     child: Child,
     keyboard: File,
@@ -27,15 +27,19 @@ fn mode(line: &File) -> String {
 
 impl Terminal {
     fn run(code: &str) -> Terminal {
+        Terminal::start(&["run", "-x", code])
+    }
+
+    fn start(arguments: &[&str]) -> Terminal {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
         let keyboard = File::from(pty::openpt(flags).unwrap());
         pty::unlockpt(&keyboard).unwrap();
         let line = File::from(pty::ioctl_tiocgptpeer(&keyboard, flags).unwrap());
         tcsetwinsize(&line, Winsize { ws_row: 10, ws_col: 40, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         let (sandbox, original_mode) = (Sandbox::new(), mode(&line));
-        let mut command = sandbox.command(&["run", "-x", code]);
+        let mut command = sandbox.command(arguments);
         let stream = || line.try_clone().unwrap();
-        command.stdin(stream()).stdout(stream()).stderr(stream()).env("SHELL", "/bin/sh");
+        command.stdin(stream()).stdout(stream()).stderr(stream()).env("SHELL", "/bin/sh").env("TERM", "xterm");
         // SAFETY: between fork and exec this makes two system calls, and neither allocates nor locks.
         unsafe {
             command.pre_exec(|| {
@@ -200,4 +204,27 @@ fn the_terminal_is_put_back_while_a_read_is_suspended() {
     terminal.keyboard.write_all(b"b\r").unwrap();
     assert!(terminal.until("~").ends_with("|ab~"));
     terminal.ends_with(0);
+}
+
+#[test]
+fn the_shell_runs_each_of_several_pasted_lines() {
+    let mut terminal = Terminal::start(&["shell"]);
+    terminal.answer("\x1b[200~set a=6\rwrite a*7,$char(126)\x1b[201~\r");
+    terminal.until("42~");
+    terminal.answer("\x04");
+    terminal.ends_with(0);
+}
+
+#[test]
+fn the_shell_stops_and_ends_at_its_prompt() {
+    let mut terminal = Terminal::start(&["shell", "--trace", "^PROF"]);
+    terminal.answer("do ^%T\r");
+    terminal.until("M");
+    terminal.answer("\x1a");
+    terminal.stops();
+    terminal.signal(Signal::CONT);
+    terminal.until(">");
+    terminal.signal(Signal::TERM);
+    terminal.until("The profile is in ^PROF");
+    terminal.ends_with(143);
 }

@@ -1,10 +1,8 @@
 //! Direct mode: `mvm shell` and BREAK. Each line that is typed runs at the level where the prompt appeared.
 
-use rustyline::DefaultEditor;
-use rustyline::error::ReadlineError;
-
 use crate::compile::TextKind;
 use crate::compile::op::{Jump, Op, System};
+use crate::device::Editor;
 use crate::error::{Error, Result};
 use crate::os::wait::{self, Wait};
 use crate::syntax::Special;
@@ -17,8 +15,7 @@ use crate::vm::{Ending, Hooks, Vm};
 pub struct Console {
     /// Prompts for ever.
     code: Box<[Op]>,
-    /// Its history stays in memory, since typed lines may hold data that belongs in no file.
-    editor: Option<DefaultEditor>,
+    editor: Editor,
     /// To prompt again after the prompt itself has failed would never end.
     has_failed: bool,
 }
@@ -27,26 +24,8 @@ impl Default for Console {
     fn default() -> Console {
         Console {
             code: Box::new([Op::System(Box::new(System::Prompt)), Op::Jump { to: Jump(-2) }]),
-            editor: None,
+            editor: Editor::default(),
             has_failed: false,
-        }
-    }
-}
-
-impl Console {
-    /// A line from the terminal, or `None` after Ctrl-D.
-    fn edit(&mut self, prompt: &str) -> rustyline::Result<Option<Vec<u8>>> {
-        let editor = match &mut self.editor {
-            Some(editor) => editor,
-            none => {
-                none.insert(DefaultEditor::with_config(rustyline::Config::builder().auto_add_history(true).build())?)
-            }
-        };
-        match editor.readline(prompt) {
-            Ok(line) => Ok(Some(line.into_bytes())),
-            Err(ReadlineError::Interrupted) => Ok(Some(Vec::new())),
-            Err(ReadlineError::Eof) => Ok(None),
-            Err(other) => Err(other),
         }
     }
 }
@@ -83,8 +62,8 @@ impl<H: Hooks> Vm<H> {
         }
         self.publish()?;
         let prompt = self.settings.get(Special::ZPrompt).to_string();
-        wait::waiting(Wait::Read, || self.console.edit(&prompt))
-            .map_err(|cause| Error::system("cannot read the terminal", std::io::Error::other(cause)))
+        wait::waiting(Wait::Read, || self.console.editor.read(&prompt))
+            .map_err(|cause| Error::system("cannot read the terminal", cause))
     }
 
     /// An error has come back to direct mode, which shows it and prompts again.
