@@ -63,8 +63,7 @@ impl Routine {
         numbering: &mut Numbering,
     ) -> Routine {
         let arena = Bump::new();
-        let mut parsed: Vec<Line> = source.lines().map(|text| syntax::parse_line(&arena, text)).collect();
-        empty_lines_too_deep(&mut parsed);
+        let parsed = syntax::parse_routine(&arena, &source);
 
         let mut compiler = Compiler::new(symbols, *numbering, false);
         let starts: Vec<Jump> = parsed.iter().map(|_| compiler.label()).collect();
@@ -82,13 +81,13 @@ impl Routine {
         for (index, (line, successor)) in parsed.iter().zip(successors(&parsed)).enumerate() {
             let first_branch = compiler.numbering.branches;
             compiler.line(&parsed, &starts, index, successor, first_line);
-            let label = line.label.filter(|label| !label.is_local).map(|label| label.name.into());
+            let label = line.owning_label().map(Box::from);
             lines.push(LineInfo {
                 start: 0,
                 owner: if label.is_some() { Some(index) } else { lines.last().and_then(|above| above.owner) },
                 label,
-                formals: formals(line).map(|names| names.iter().map(|name| compiler.local(name)).collect()),
-                has_code: has_code(line),
+                formals: line.formals().map(|names| names.iter().map(|name| compiler.local(name)).collect()),
+                has_code: line.has_code(),
                 branches: first_branch..compiler.numbering.branches,
             });
         }
@@ -98,7 +97,7 @@ impl Routine {
         for (line, start) in lines.iter_mut().zip(starts) {
             line.start = assembly.position(start);
         }
-        let first = parsed.iter().position(|line| line.label.is_some() || has_code(line));
+        let first = parsed.iter().position(|line| line.label.is_some() || line.has_code());
         let entry = first.filter(|&index| parsed[index].label.is_some()).unwrap_or(0);
         Routine { name, path, source, first_line, lines, ops: assembly.ops, entry, labels }
     }
@@ -128,25 +127,6 @@ impl Routine {
     }
 }
 
-fn formals<'a>(line: &Line<'a>) -> Option<&'a [&'a str]> {
-    line.label?.formals
-}
-
-fn has_code(line: &Line) -> bool {
-    !line.commands.is_empty() || formals(line).is_some()
-}
-
-/// As in GT.M, a line deeper than the one above it allows is an empty line at that one's level.
-fn empty_lines_too_deep(lines: &mut [Line]) {
-    let (mut above, mut deepest) = (0, 0);
-    for line in lines {
-        if line.level > deepest {
-            (line.level, line.commands) = (above, &[]);
-        }
-        (above, deepest) = (line.level, line.level + usize::from(line.opens_block()));
-    }
-}
-
 /// For each line, the index of the next one that is no deeper, or the number of lines.
 fn successors(lines: &[Line]) -> Vec<usize> {
     let mut successors = vec![lines.len(); lines.len()];
@@ -165,7 +145,7 @@ impl Compiler<'_> {
         let (line, below) = (&lines[index], lines.get(index + 1));
         self.place_label(starts[index]);
         // An empty line counts only when it carries an implicit QUIT, or the error of falling into a formal list.
-        if has_code(line) || below.is_none_or(|below| below.level < line.level || formals(below).is_some()) {
+        if line.has_code() || below.is_none_or(|below| below.level < line.level || below.formals().is_some()) {
             self.emit(Op::Line { id: first_line + index as LineId });
         }
         let block = below.filter(|below| below.level > line.level).map(|_| starts[index + 1]);
@@ -174,7 +154,7 @@ impl Compiler<'_> {
         self.place_label(end);
         match lines.get(successor) {
             Some(next) if next.level < line.level => self.emit(Op::Quit),
-            Some(next) if formals(next).is_some() => {
+            Some(next) if next.formals().is_some() => {
                 self.system(System::FallInto { line: first_line + successor as LineId - 1 });
             }
             Some(_) if successor == index + 1 => {}

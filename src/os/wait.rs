@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, Timespec};
 use rustix::io::Errno;
+use rustix::process::{Signal, getpid, kill_process};
 
 use super::attention::{self, Reason};
 use crate::error::{Code, Error, Result};
@@ -122,5 +123,5 @@ pub fn poll(kind: Wait, deadline: Deadline, descriptors: &mut [PollFd]) -> Resul
 /// Stops the process, as SIGTSTP would have, until it is continued.
 pub fn suspend() {
     // If the signal cannot be sent, going on is all that is left to do.
-    let _ = super::terminal::released(|| signal_hook::low_level::raise(libc::SIGSTOP));
+    let _ = super::terminal::released(|| kill_process(getpid(), Signal::STOP));
 }

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
 use super::{Line, NO_LABEL, Profile, RoutineId};
-use crate::syntax::parse_line;
+use crate::syntax::parse_routine;
 use crate::syntax::path::RoutinePath;
 use crate::syntax::source::Source;
 
@@ -55,17 +55,14 @@ impl Profile {
     }
 
     fn set_source(&mut self, routine: RoutineId, file: &Path, source: &Source) {
-        let (mut arena, mut lines) = (Bump::new(), Vec::with_capacity(source.len()));
+        let (arena, mut lines) = (Bump::new(), Vec::with_capacity(source.len()));
         let mut line = Line { label: self.intern_label(routine, NO_LABEL), offset: 0 };
-        for text in source.lines() {
-            arena.reset();
-            let parsed = parse_line(&arena, text);
-            line = match parsed.label.filter(|label| !label.is_local) {
-                Some(label) => Line { label: self.intern_label(routine, label.name), offset: 0 },
+        for (text, parsed) in source.lines().zip(parse_routine(&arena, source)) {
+            line = match parsed.owning_label() {
+                Some(label) => Line { label: self.intern_label(routine, label), offset: 0 },
                 None => Line { offset: line.offset + 1, ..line },
             };
-            let has_code = !parsed.commands.is_empty() || parsed.label.is_some_and(|label| label.formals.is_some());
-            lines.push(SourceLine { text: text.into(), line, has_code, branches: 0 });
+            lines.push(SourceLine { text: text.into(), line, has_code: parsed.has_code(), branches: 0 });
         }
         *self.routine_mut(routine) = Routine { path: file.display().to_string(), source: lines };
     }

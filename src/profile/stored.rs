@@ -34,7 +34,7 @@ pub fn prepare(store: &mut Store, target: &Key) -> Result<()> {
         let text = format!("{target} holds data other than a profile from --trace or --sample");
         return Err(Error::new(Code::VIEWCMD, format!("{text}; name another global, or KILL this one first")));
     }
-    if counts.is_empty() { Ok(()) } else { store.kill(target) }
+    if counts.is_empty() { store.check_writable() } else { store.kill(target) }
 }
 
 /// The leading `"*JOB",pid` pairs, and the rest.
@@ -46,6 +46,11 @@ fn split_jobs(subscripts: &[Value]) -> (&[Value], &[Value]) {
 /// Writes the profile by ordinary SETs, and notes it as the store's latest. A JOB's is noted as part of its parent's.
 pub fn write(store: &mut Store, target: &Key, profile: &Profile, detail: Detail) -> Result<()> {
     let (mut key, mut last) = (target.clone(), Vec::new());
+    // Another run may have stored its profile here since `prepare`, and the two must not mix.
+    if matches!(detail, Detail::Full) && key.push(&ABOUT.into()).and_then(|()| store.data(&key))? > 0 {
+        prepare(store, target)?;
+    }
+    key.clone_from(target);
     profile.nodes(detail, |subscripts, value| {
         let shared = last.iter().zip(subscripts).take_while(|(old, new)| old == new).count();
         last.drain(shared..).for_each(|_| _ = key.pop());

@@ -72,6 +72,12 @@ impl Store {
         if self.turns.has_lease() { self.end_turn(self.transaction.privilege()) } else { self.check_health() }
     }
 
+    /// Makes the store if there is none, and fails now if it cannot be written.
+    pub fn check_writable(&mut self) -> Result<()> {
+        self.prepare_write()?;
+        self.pause()
+    }
+
     /// To be called on `Reason::Store`.
     pub fn attend(&mut self) -> Result<()> {
         let (Some(began), Some(shared)) = (self.turns.began, &self.shared) else { return Ok(()) };

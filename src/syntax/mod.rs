@@ -46,6 +46,19 @@ pub fn parse_line<'a>(arena: &'a Bump, text: &'a [u8]) -> Line<'a> {
     Reader::new(&Builder::new(arena, text)).line()
 }
 
+/// A routine's lines. As in GT.M, a line deeper than the one above it allows is an empty line at that one's level.
+pub fn parse_routine<'a>(arena: &'a Bump, source: &'a source::Source) -> Vec<Line<'a>> {
+    let mut lines: Vec<Line> = source.lines().map(|text| parse_line(arena, text)).collect();
+    let (mut above, mut deepest) = (0, 0);
+    for line in &mut lines {
+        if line.level > deepest {
+            (line.level, line.commands) = (above, &[]);
+        }
+        (above, deepest) = (line.level, line.level + usize::from(line.opens_block()));
+    }
+    lines
+}
+
 /// Commands without a label or dots: the text of an XECUTE, a trap or direct mode.
 pub fn parse_commands<'a>(arena: &'a Bump, text: &'a [u8]) -> &'a [Command<'a>] {
     Reader::new(&Builder::new(arena, text)).commands()

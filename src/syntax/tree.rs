@@ -24,7 +24,21 @@ pub struct Line<'a> {
     pub commands: &'a [Command<'a>],
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    /// The label that it and the lines beneath it belong to. A local label is not one.
+    pub fn owning_label(&self) -> Option<&'a str> {
+        self.label.filter(|label| !label.is_local).map(|label| label.name)
+    }
+
+    pub fn formals(&self) -> Option<&'a [&'a str]> {
+        self.label?.formals
+    }
+
+    /// Whether it has a command or a formal list.
+    pub fn has_code(&self) -> bool {
+        !self.commands.is_empty() || self.formals().is_some()
+    }
+
     /// Whether it has an argumentless DO, without which the next line cannot be deeper.
     pub fn opens_block(&self) -> bool {
         self.commands.iter().any(|command| matches!(command.action, Action::Do([])))

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use crate::compile::{Text, TextKind};
-use crate::profile::{self, GlobalUse, LineRecord};
+use crate::profile::{self, GlobalUse, LineRecord, Map};
 use crate::value::Value;
 use crate::vm::Access;
 
@@ -20,7 +20,7 @@ const OTHER_TEXTS: &str = "(other texts)";
 pub struct Details {
     /// In the order of their first pass.
     loops: Vec<Loop>,
-    globals: Vec<(Value, GlobalUse)>,
+    globals: Map<Value, GlobalUse>,
     texts: Vec<Shape>,
 }
 
@@ -61,11 +61,12 @@ impl Details {
     #[inline]
     pub fn global(&mut self, name: &[u8], access: Access) {
         let name = Value::from_bytes(name);
-        let index = self.globals.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
-            self.globals.push((name, GlobalUse::default()));
-            self.globals.len() - 1
-        });
-        let GlobalUse { reads, writes, kills } = &mut self.globals[index].1;
+        // By indirection one line may touch any number of globals, and those past the first few are found by hash.
+        let index = self.globals.keys().take(8).position(|known| *known == name);
+        let GlobalUse { reads, writes, kills } = match index {
+            Some(index) => &mut self.globals[index],
+            None => self.globals.entry(name).or_default(),
+        };
         *[reads, writes, kills][access as usize] += 1;
     }
 
@@ -108,7 +109,7 @@ impl Details {
 
     /// How many global references and texts were counted.
     pub fn lookups(&self) -> u64 {
-        let globals = self.globals.iter().map(|(_, global)| global.references());
+        let globals = self.globals.values().map(|global| global.references());
         globals.chain(self.texts.iter().map(|shape| shape.count)).sum()
     }
 

@@ -34,6 +34,9 @@ impl<H: Hooks> Vm<H> {
             Start::Entry(entry) => {
                 let mut name = EntryName::parse(entry.text(&mut Digits::new()))?;
                 name.routine = name.routine.or_else(|| name.label.take());
+                if name.routine.as_ref().is_none_or(Value::is_empty) {
+                    return Err(Error::new(Code::RTNNAME, format!("{entry:?} names no file and no routine")));
+                }
                 (self.find(&name)?, Vec::new())
             }
             Start::Job(job) => self.receive_job(job)?,
@@ -184,7 +187,7 @@ impl<H: Hooks> Vm<H> {
     pub(super) fn quit(&mut self, value: Option<Value>) -> Result<()> {
         let depth = self.level_depth();
         let kind = self.frames[depth - 1].kind;
-        if value.is_some() && kind != Kind::Extrinsic {
+        if value.is_some() && kind != Kind::Extrinsic && self.transaction_depth() < depth {
             // GT.M has undone the level's NEWs by now, so a $ETRAP that it hid is the one that runs.
             self.locals.unhide(self.frames[depth - 1].height as usize);
             return Err(Error::new(Code::NOTEXTRINSIC, "QUIT has a value, but this level was not called by $$"));

@@ -129,6 +129,13 @@ impl Program {
         let (began, number) = (Instant::now(), self.routines.len());
         // An empty file runs as one empty line.
         let source = if source.is_empty() { Source::from_bytes(b"\n".to_vec()).unwrap_or(source) } else { source };
+        // Routines are never dropped, so ZLINK of one that has not changed must not make another.
+        if let Some(&known) = self.by_name.get(name.as_bytes())
+            && self.routines[known].path == path
+            && self.routines[known].source.lines().eq(source.lines())
+        {
+            return known;
+        }
         if self.by_name.insert(name.as_bytes().into(), number).is_some() {
             self.generation += 1;
         }

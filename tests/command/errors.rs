@@ -30,6 +30,7 @@ fn what_cannot_begin_says_why() {
         &[
             &["run", "missing.m"],
             &["run", "^missing"],
+            &["run", ""],
             &["run", "nowhere^hello"],
             &["run", "wide.m"],
             &["run", "--trace", "PROF", "hello.m"],

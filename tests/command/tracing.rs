@@ -43,6 +43,20 @@ fn a_second_run_replaces_the_first() {
 }
 
 #[test]
+fn a_run_that_ends_later_replaces_one_that_ended_meanwhile() {
+    let sandbox = Sandbox::new();
+    let inner = format!("outer zsystem \"'{}' run --trace ^PROF inner.m\"", env!("CARGO_BIN_EXE_mvm"));
+    let dump = virtual_dump(sandbox.routine("outer", &[&inner]).routine("inner", &["inner quit"]), "outer.m");
+    assert!(dump.contains(r#"^PROF("outer""#) && !dump.contains(r#"^PROF("inner""#), "{dump}");
+}
+
+#[test]
+fn a_store_that_cannot_be_made_is_found_before_the_program_runs() {
+    let ran = Sandbox::new().write("file", "").mvm(&["run", "--db", "file/db", "--trace", "^PROF", "-x", "write 1"]);
+    assert_eq!((ran.status, ran.stdout.as_str()), (2, ""), "{}", ran.stderr);
+}
+
+#[test]
 fn a_target_that_holds_other_data_is_refused_and_kept() {
     let sandbox = Sandbox::new();
     sandbox.xecute("set ^PROF(1)=\"mine\"");

@@ -3,8 +3,8 @@
 use crate::compile::op::{Filter, Place, Slot};
 use crate::error::{Code, Error, Result};
 use crate::syntax::Special;
-use crate::value::{Value, zwr};
-use crate::vm::variables::Located;
+use crate::value::{MAX_SUBSCRIPTS, Value, check_length, zwr};
+use crate::vm::variables::{Located, too_many_subscripts};
 use crate::vm::{Access, Hooks, Vm, specials};
 
 /// What `ZSHOW "I"` lists.
@@ -153,6 +153,10 @@ impl<H: Hooks> Vm<H> {
             let located = self.locate(target, Access::Write)?;
             let root = self.key.clone();
             let depth = self.path.len();
+            if matches!(located, Located::Local(_)) && depth + 2 > MAX_SUBSCRIPTS {
+                return Err(too_many_subscripts());
+            }
+            lines.iter().try_for_each(|line| check_length(line.len()))?;
             for (number, line) in (0_i64..).zip([Vec::new()].iter().chain(&lines)) {
                 let subscripts = [Value::from_byte(code), number.into()];
                 let subscripts = &subscripts[..if number == 0 { 1 } else { 2 }];

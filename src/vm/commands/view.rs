@@ -52,6 +52,8 @@ impl<H: Hooks> Vm<H> {
         Ok(match keyword.to_string().to_uppercase().as_str() {
             "REGION" | "GVFIRST" => "DEFAULT".into(),
             "GVNEXT" => Value::EMPTY,
+            // The size, use and reserve of GT.M's pool of strings, which mvm does not have.
+            "SPSIZE" => "0,0,0".into(),
             "GVFILE" => self.special(Special::ZGblDir),
             "UNDEF" | "LVNULLSUBS" | "FULL_BOOLEAN" => true.into(),
             "BADCHAR" | "JNLACTIVE" => false.into(),
