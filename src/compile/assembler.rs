@@ -27,6 +27,8 @@ pub(super) struct Compiler<'s> {
     constants: Vec<Slot>,
     /// How many temporaries hold something that is still needed.
     pub live: u32,
+    /// How many enclosing operands are being compiled twice: see `short_circuit`.
+    pub doubled: u32,
     /// The next numbers for branches and loops.
     pub numbering: Numbering,
     /// Text has no lines of its own, and its labels are those of whichever routine runs it.
@@ -51,7 +53,7 @@ impl Assembly {
 impl<'s> Compiler<'s> {
     pub fn new(symbols: &'s mut dyn Symbols, numbering: Numbering, in_text: bool) -> Compiler<'s> {
         let (ops, labels, constants, named_lines) = Default::default();
-        Compiler { symbols, ops, labels, constants, live: 0, numbering, in_text, named_lines }
+        Compiler { symbols, ops, labels, constants, live: 0, doubled: 0, numbering, in_text, named_lines }
     }
 
     /// Resolves the jumps. The VM relies on what is checked here: control cannot leave the code.

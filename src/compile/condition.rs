@@ -11,6 +11,9 @@ use super::op::{BranchId, Decision, Jump, Op, Outcome, Slot, System, UNCOUNTED};
 use crate::syntax::Function;
 use crate::syntax::tree::{Base, Expr, Operation, Operator, Unary, Variable};
 
+/// The subscripts of a global that may be skipped are compiled twice, so past this depth of them nothing is skipped.
+const MOST_DOUBLED: u32 = 4;
+
 /// Whether GT.M evaluates it even after a left side that decides.
 fn is_always_evaluated(expr: &Expr) -> bool {
     fn has_choice(expr: &Expr) -> bool {
@@ -93,15 +96,22 @@ impl Branch {
 impl Compiler<'_> {
     /// `left&right` or `left!right` as a value, skipping `right` when `left` is `deciding`.
     pub fn short_circuit(&mut self, left: Slot, operation: &Operation, deciding: bool, dst: Slot) {
+        let globals = globals_in(&operation.operand);
+        let doubles = u32::from(globals.iter().any(|global| !global.subscripts.is_empty()));
+        if self.doubled + doubles > MOST_DOUBLED {
+            return self.operation(left, operation, dst);
+        }
+        self.doubled += doubles;
         let (decided, end) = (self.label(), self.label());
         self.emit(Op::IfTrue { src: left, branch: Branch::new(deciding, decided, UNCOUNTED).into() });
         self.scoped(|compiler| compiler.operation(left, operation, dst));
         self.emit(Op::Jump { to: end });
         self.place_label(decided);
-        for global in globals_in(&operation.operand) {
+        for global in globals {
             let place = self.scoped(|compiler| compiler.place(global, false));
             self.system(System::Touch(place));
         }
+        self.doubled -= doubles;
         let src = self.constant(deciding != operation.negated);
         self.emit(Op::Move { dst, src });
         self.place_label(end);

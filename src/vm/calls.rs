@@ -51,7 +51,7 @@ impl<H: Hooks> Vm<H> {
             if value.is_defined() { Actual::Value(self.locals.constant(value)) } else { Actual::Omitted }
         };
         let actuals: Vec<Actual> = actuals.into_iter().map(pass).collect();
-        self.pc = self.enter_at_any_time(line, &actuals, Kind::Do, self.pc, 0)?;
+        self.pc = self.enter_at_any_time(line, &actuals, Kind::Do, self.pc, 0, NO_RESULT)?;
         Ok(())
     }
 
@@ -103,13 +103,13 @@ impl<H: Hooks> Vm<H> {
 
     /// Looks a call's line up, and checks the actuals against its formals.
     #[inline(never)]
-    fn link_call(&mut self, call: &Call, kind: Kind, resume: Pc, live: u16) -> Result<LineId> {
+    fn link_call(&mut self, call: &Call, kind: Kind, resume: Pc, live: u16, result: Slot) -> Result<LineId> {
         let line = self.look_up(&call.target)?;
         if let Err(error) = self.check_actuals(line, call.actuals.as_ref().map(|actuals| actuals.len())) {
             // GT.M finds this in the callee, unless it could when it compiled the caller.
             let is_local = call.target.is_fixed && call.target.entry.routine.is_none();
             if error.code() == Code::ACTLSTTOOLONG && !is_local {
-                self.enter_at_any_time(line, &[], kind, resume, live)?;
+                self.enter_at_any_time(line, &[], kind, resume, live, result)?;
                 if self.tracing {
                     self.hooks.line(self.line, line);
                 }
@@ -146,7 +146,7 @@ impl<H: Hooks> Vm<H> {
     ) -> Result<Pc> {
         let (generation, mut line) = call.target.linked.get();
         if generation != self.program.generation {
-            line = self.link_call(call, kind, resume, live)?;
+            line = self.link_call(call, kind, resume, live, result)?;
         }
         self.poll()?;
         self.enter::<TRACING>(line, call.actuals.as_deref().unwrap_or_default(), kind, resume, live, result)
@@ -177,9 +177,17 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[cold]
-    fn enter_at_any_time(&mut self, line: LineId, actuals: &[Actual], kind: Kind, resume: Pc, live: u16) -> Result<Pc> {
+    fn enter_at_any_time(
+        &mut self,
+        line: LineId,
+        actuals: &[Actual],
+        kind: Kind,
+        resume: Pc,
+        live: u16,
+        result: Slot,
+    ) -> Result<Pc> {
         let enter = if self.tracing { Self::enter::<true> } else { Self::enter::<false> };
-        enter(self, line, actuals, kind, resume, live, NO_RESULT)
+        enter(self, line, actuals, kind, resume, live, result)
     }
 
     /// QUIT in every case. The loop takes the plain ones itself.
@@ -229,7 +237,9 @@ impl<H: Hooks> Vm<H> {
         let entrance = &self.program.entrances[line as usize];
         self.pc = entrance.pc;
         // As in GT.M, a line's formals are hidden however control came to it.
-        self.locals.bind(entrance.formals.as_deref().unwrap_or_default(), &[])
+        let height = if self.transaction.is_some() { self.locals.height() } else { self.top().height as usize };
+        entrance.formals.iter().flatten().for_each(|&formal| self.locals.hide_once(formal, height));
+        self.check_height()
     }
 
     pub(super) fn zgoto(&mut self, level: Slot, target: Option<&Target>) -> Result<()> {

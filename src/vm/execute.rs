@@ -183,8 +183,14 @@ impl<H: Hooks> Vm<H> {
                 Op::Query { dst, ref place } => self.query(dst, place)?,
                 Op::Increment { amount, ref place } => self.increment(place, amount)?,
                 Op::Kill { ref place } => self.kill(place)?,
-                Op::New { local } => self.locals.hide(local),
-                Op::NewEach { ref locals } => locals.iter().for_each(|&local| self.locals.hide(local)),
+                Op::New { local } => {
+                    self.locals.hide(local);
+                    self.check_height()?;
+                }
+                Op::NewEach { ref locals } => {
+                    locals.iter().for_each(|&local| self.locals.hide(local));
+                    self.check_height()?;
+                }
                 Op::Write { src } => self.write(src)?,
 
                 Op::Jump { to } => {

@@ -12,6 +12,8 @@ use crate::error::{Code, Error, Result};
 const MAX_FRAMES: usize = 10_000;
 /// How many more a trap may use, so that it can handle the error of having too many.
 const TRAP_RESERVE: usize = 100;
+/// The most NEWs that one level may have in force.
+const MAX_NEWS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -84,6 +86,21 @@ impl<H: Hooks> Vm<H> {
             return Ok(());
         }
         Err(too_deep())
+    }
+
+    /// NEW in a loop would otherwise take all memory.
+    #[inline(always)]
+    pub(super) fn check_height(&self) -> Result<()> {
+        if self.locals.height() > MAX_NEWS { self.check_own_height() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_own_height(&self) -> Result<()> {
+        let frame = self.frames.iter().rfind(|frame| frame.kind != Kind::Indirection);
+        if frame.is_some_and(|frame| self.locals.height() > frame.height as usize + MAX_NEWS) {
+            return Err(Error::new(Code::STACKCRIT, format!("one level has over {MAX_NEWS} NEWs; is one in a loop?")));
+        }
+        Ok(())
     }
 
     pub(super) fn reserve_is_spent(&self) -> bool {

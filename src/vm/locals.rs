@@ -219,6 +219,15 @@ impl Locals {
         self.hidden.push(Hidden { slot, cell });
     }
 
+    /// NEW, which takes no more room if the slot has been hidden since `height`.
+    pub fn hide_once(&mut self, slot: Slot, height: usize) {
+        let is_repeated = self.is_hidden_since(slot, height);
+        self.hide(slot);
+        if let Some(replaced) = self.hidden.pop_if(|_| is_repeated) {
+            self.release(replaced.cell);
+        }
+    }
+
     /// The exclusive NEW. Locals that are not in use now, named or not, are cleared when it is undone.
     pub fn hide_all_but(&mut self, kept: Vec<Slot>) {
         for index in 0..self.named.len() {

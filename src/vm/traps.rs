@@ -151,10 +151,8 @@ impl<H: Hooks> Vm<H> {
     /// A trap's text has run to its end.
     pub(super) fn end_trap(&mut self) -> Result<()> {
         if self.pop().kind == Kind::ETrap {
-            // A QUIT in the text would be TPQUIT, but this one gives up what the failing level began.
-            if self.errors.handling == Some(self.frames.len()) {
-                self.abandon_transactions_above(self.frames.len() - 1);
-            }
+            // Unlike a QUIT that is written, this one may leave a transaction, and rolls it back.
+            self.abandon_transactions_above(self.frames.len() - 1);
             return self.quit((self.top().kind == Kind::Extrinsic).then_some(Value::EMPTY));
         }
         while self.texts.at(self.frames.len()).is_some() && !self.top().kind.is_prompt() {

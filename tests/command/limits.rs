@@ -97,3 +97,31 @@ fn the_cache_of_texts_is_emptied_without_disturbing_those_that_run() {
         "39204000",
     );
 }
+
+#[test]
+fn loops_that_hide_locals_stay_bounded() {
+    gives(&[" for  new x"], "STACKCRIT");
+    gives(&[" set i=0 goto again", "again(x) set i=i+1 goto again:i<1100000 write \"done\""], "done");
+}
+
+#[test]
+fn nested_conditions_on_globals_compile_quickly() {
+    gives(&[r#" set ^a(1)=1,x=1,e=1 for i=1:1:60 set e="x&^a("_e_")""#, r#" xecute "write "_e"#], "1");
+}
+
+#[test]
+fn a_trap_gives_the_value_of_a_call_with_too_many_actuals() {
+    let trap = r#" set $etrap="set $ecode="""" quit 7""#;
+    gives(&[trap, " for i=1,2 set x=$$one^limit(1,2) write x", " quit", "one(a) quit 1"], "77");
+}
+
+#[test]
+fn the_end_of_a_trap_rolls_back_its_levels_transaction() {
+    let failing = r#"fail set $etrap="set $ecode=""""" tstart  set ^a=1 write 1/0"#;
+    gives(&[" do fail write $tlevel,$data(^a) quit", failing], "00");
+}
+
+#[test]
+fn zshow_keeps_to_the_limits_of_a_variable() {
+    gives(&[r#" set a=$translate($justify("",1E6)," ",$char(1)) zshow "v":x"#], "MAXSTRLEN");
+}

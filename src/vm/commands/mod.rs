@@ -88,8 +88,11 @@ impl<H: Hooks> Vm<H> {
             }
 
             System::SetSpecial { variable, src } => self.set_special(variable, self.locals.read(src)?.clone()),
-            System::NewSpecial(variable) => self.new_special(variable),
-            System::NewAllBut(ref names) => self.named_locals(names).map(|kept| self.locals.hide_all_but(kept)),
+            System::NewSpecial(variable) => self.check_height().and_then(|()| self.new_special(variable)),
+            System::NewAllBut(ref names) => {
+                self.check_height()?;
+                self.named_locals(names).map(|kept| self.locals.hide_all_but(kept))
+            }
             System::KillAllBut(ref names) => self.named_locals(names).map(|kept| self.locals.kill_all_but(&kept)),
             System::Touch(ref place) => self.locate(place, Access::Read).map(drop),
             System::ZKill(ref place) => self.zkill(place),
