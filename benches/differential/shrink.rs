@@ -3,14 +3,14 @@
 //! Starting GT.M costs more than running a program, so edits are tried many at a time.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::engines::{self, Results};
+use crate::engines::{Engines, Results};
 use crate::generator::Code;
-use crate::gtm::Gtm;
 
-const EDITS_AT_ONCE: usize = 100;
+const EDITS_AT_ONCE: usize = 40;
 
 /// What may stand for anything that a rule makes.
 const SIMPLEST: [(&[&str], &str); 8] = [
@@ -31,33 +31,40 @@ struct Edit {
     saving: usize,
 }
 
-pub fn shrink(gtm: &Gtm, mut program: Code) -> Result<Code> {
-    // The edits that failed stay at the front of the list, more or less, since it is sorted by size.
-    let mut tried = 0;
+impl Edit {
+    fn overlaps(&self, other: &Edit) -> bool {
+        self.path.starts_with(&other.path) || other.path.starts_with(&self.path)
+    }
+}
+
+pub fn shrink(engines: &mut Engines, mut program: Code) -> Result<Code> {
+    let mut failed = HashSet::new();
     loop {
-        let mut edits = Vec::new();
-        collect_edits(&program, &mut Vec::new(), &mut edits);
-        edits.sort_by_key(|edit| Reverse(edit.saving));
-        let edits: Vec<_> = edits.iter().skip(tried).take(EDITS_AT_ONCE).collect();
+        let (mut all, mut edits) = (Vec::new(), Vec::<Edit>::new());
+        collect_edits(&program, &mut Vec::new(), &mut all);
+        all.sort_by_key(|edit| Reverse(edit.saving));
+        for edit in all {
+            let is_new = !failed.contains(&(edit.path.clone(), edit.code.text()));
+            if is_new && edits.len() < EDITS_AT_ONCE && !edits.iter().any(|other| edit.overlaps(other)) {
+                edits.push(edit);
+            }
+        }
         if edits.is_empty() {
             return Ok(program);
         }
         let alone: Vec<_> = edits.iter().map(|edit| edited(&program, edit)).collect();
-        let results = engines::run(gtm, &alone)?;
 
         // Those that keep the difference alone are piled up, and the tallest pile that keeps it wins.
-        let (mut piled, mut piles) = (Vec::<&Edit>::new(), Vec::new());
-        for (edit, _) in edits.iter().zip(&results).filter(|(_, results)| results.differ()) {
-            if !piled.iter().any(|other| edit.path.starts_with(&other.path) || other.path.starts_with(&edit.path)) {
-                piles.push(edited(piles.last().unwrap_or(&program), edit));
-                piled.push(edit);
+        let mut piles = Vec::new();
+        for (edit, results) in edits.into_iter().zip(engines.run(&alone)?) {
+            if results.differ() {
+                piles.push(edited(piles.last().unwrap_or(&program), &edit));
+            } else {
+                failed.insert((edit.path, edit.code.text()));
             }
         }
-        tried += results.iter().filter(|results| !results.differ()).count();
-        if !piles.is_empty() {
-            let tallest = engines::run(gtm, &piles)?.iter().rposition(Results::differ);
-            program = piles.swap_remove(tallest.unwrap_or(0));
-        }
+        let tallest = if piles.len() > 1 { engines.run(&piles)?.iter().rposition(Results::differ) } else { None };
+        program = piles.into_iter().nth(tallest.unwrap_or(0)).unwrap_or(program);
     }
 }
 

@@ -21,11 +21,12 @@ define set:$data(a)#2=0 a=4 set:$data(b)#2=0 b="b,c" set:$data(c)#2=0 c=-.5 set:
 silent() quit
 show write " <",$ecode,$piece($zstatus,",",3),">"
  ; If a call ended its line, GT.M places a failure of the caller's trap on the next line.
- if $zstatus'["ERRW" write $piece($zstatus,",",2)
- do define
+ write:$zstatus'["ERRW" $piece($zstatus,",",2)
+ ; How far a failed command has moved the naked indicator is not defined.
+ do define set z=$data(^b(1))
  quit
 report do show
- if $tlevel trollback  set ^b(2)=0
+ trollback:$tlevel
  set $ecode=""
  quit
 recover do report
