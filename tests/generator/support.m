@@ -12,7 +12,7 @@ more() ; True for a while. The count is kept where NEW, KILL and rollbacks canno
  set $zprompt=$zprompt-1
  quit $zprompt>0
 same(value) quit value
-change(variable) set variable=$extract($get(variable),1,20)_1 quit variable
+change(variable) set variable=1_$extract($get(variable),1,20) quit variable
 flip() if '$test
  quit $test
 move() quit $data(^b(1,1))
