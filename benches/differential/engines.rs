@@ -16,7 +16,7 @@ use crate::gtm::{Gtm, Workspace};
 const SEPARATOR: &str = "=====\n";
 const UNFINISHED: &str = "\n(the process ended here, or was killed)\n";
 /// A process that goes past either of these is killed.
-const LONGEST_SILENCE: Duration = Duration::from_secs(3);
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 const MOST_OUTPUT: u64 = 8 << 20;
 
 /// What one program printed, the variables that it left, and its trace's counts.
