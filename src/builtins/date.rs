@@ -8,6 +8,7 @@ use jiff::tz::Offset;
 
 use super::clock::{SECONDS_A_DAY, UNIX_EPOCH_DAY};
 use super::or_empty;
+use super::strings::find_after;
 use crate::error::{Code, Error, Result};
 use crate::value::{Digits, Value, eight_digits};
 
@@ -30,10 +31,11 @@ struct Moment {
 impl Moment {
     #[inline(always)]
     fn of(horolog: &Value) -> Result<Moment> {
-        let days = horolog.to_int()?;
-        let seconds = match horolog.as_bytes().unwrap_or_default().iter().position(|&byte| byte == b',') {
-            Some(comma) => horolog.slice(comma + 1..horolog.string_length()).to_int()?,
-            None => 0,
+        let (days, seconds) = match find_after(horolog, &Value::from_byte(b','), 0) {
+            Some(time) => {
+                (horolog.slice(0..time - 1).to_int()?, horolog.slice(time..horolog.string_length()).to_int()?)
+            }
+            None => (horolog.to_int()?, 0),
         };
         if !(0..SECONDS_A_DAY).contains(&seconds) {
             return Err(Error::new(Code::ZDATEBADTIME, format!("the seconds in {horolog:?} are not within a day")));
@@ -78,8 +80,10 @@ impl Moment {
             [b'S', b'S', ..] => (seconds % 60, 2),
             _ => return None,
         };
-        let digits = if width == 2 { eight_digits(number % 100) } else { eight_digits(number) };
-        out.push(&(digits >> (64 - 8 * width)).to_le_bytes(), width);
+        match width {
+            2 => out.push(&[b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8], 2),
+            _ => out.push(&(eight_digits(number) >> (64 - 8 * width)).to_le_bytes(), width),
+        }
         Some(width)
     }
 }

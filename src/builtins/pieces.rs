@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::before;
 use super::search::{self, Places};
+use super::strings::append;
 use crate::error::Result;
 use crate::value::{Digits, Value, check_length};
 
@@ -223,57 +224,60 @@ impl Appended {
     }
 }
 
-/// The value after `SET $PIECE(old,delimiter,first,last)=new`, or `None` if the variable is left untouched.
-/// An undefined `old` counts as empty.
+/// `SET $PIECE(text,delimiter,first,last)=new`, where `delimiter` and `new` are held as strings. An undefined `text`
+/// counts as empty.
 #[inline]
-pub fn set_piece(old: &Value, delimiter: &Value, first: i64, last: i64, new: &Value) -> Result<Option<Value>> {
+pub fn set_piece(text: &mut Value, delimiter: &Value, first: i64, last: i64, new: Value) -> Result<()> {
     if last < first.max(1) {
-        return Ok(None);
+        return Ok(());
     }
-    let new = new.to_string_form();
-    let Some(places) = search::places_in_record(old, delimiter) else {
-        return set_any_piece(old.to_string_form(), delimiter.to_string_form(), first, last, new).map(Some);
+    let Some(places) = search::places_in_record(text, delimiter) else {
+        return set_any_piece(text, delimiter, first, last, new);
     };
-    Ok(Some(match range_in_record(places, old.string_length(), first, last) {
-        Some(range) => old.spliced(range, new)?,
-        None => padded(old, delimiter, before(first) - places.count_ones() as usize, new)?,
-    }))
+    match range_in_record(places, text.string_length(), first, last) {
+        Some(range) => text.splice(range, new),
+        None => append_piece(text, delimiter, before(first) - places.count_ones() as usize, new),
+    }
 }
 
-/// `old`, then `count` delimiters, then `new`. All are held as strings.
+/// Appends `count` delimiters, and then `new`.
 #[inline(never)]
-fn padded(old: &Value, delimiter: &Value, count: usize, new: Value) -> Result<Value> {
+fn append_piece(text: &mut Value, delimiter: &Value, count: usize, new: Value) -> Result<()> {
     let separator = delimiter.as_bytes().unwrap_or_default();
-    check_length(separator.len().saturating_mul(count).saturating_add(old.string_length() + new.string_length()))?;
+    check_length(separator.len().saturating_mul(count).saturating_add(text.string_length() + new.string_length()))?;
     let padding = match *separator {
         [byte] => Value::repeated(byte, count),
         _ => Value::from_bytes(&separator.repeat(count)),
     };
-    Ok(old.clone().joined(padding.joined(new)))
+    append(text, padding.joined(new));
+    Ok(())
 }
 
-/// All three are held as strings, unless `old` is undefined.
 #[inline(never)]
-fn set_any_piece(old: Value, delimiter: Value, first: i64, last: i64, new: Value) -> Result<Value> {
-    let old = if old.is_defined() { old } else { Value::EMPTY };
-    let (bytes, separator) = (old.as_bytes().unwrap_or_default(), delimiter.as_bytes().unwrap_or_default());
+fn set_any_piece(text: &mut Value, delimiter: &Value, first: i64, last: i64, new: Value) -> Result<()> {
+    if text.is_number() {
+        *text = text.to_string_form();
+    }
+    let (bytes, separator) = (text.as_bytes().unwrap_or_default(), delimiter.as_bytes().unwrap_or_default());
     let (length, skipped) = (bytes.len(), before(first));
-    if separator.is_empty() {
-        return if skipped == 0 { Ok(new) } else { old.concat(new.as_bytes().unwrap_or_default()) };
+    if separator.is_empty() && skipped == 0 {
+        *text = new;
+        return Ok(());
+    } else if separator.is_empty() {
+        return append_piece(text, delimiter, 0, new);
     }
 
-    let resumed = if bytes.len() >= LONG { Appended::take(bytes, &delimiter, skipped) } else { None };
+    let resumed = if length >= LONG { Appended::take(bytes, delimiter, skipped) } else { None };
     let (known, known_offset) = resumed.unwrap_or_default();
     let (passed, offset) = search::pass(&bytes[known_offset..], separator, skipped - known);
     let (passed, offset) = (known + passed, known_offset + offset);
-
-    let missing = skipped - passed;
-    if missing == 0 && offset < length {
-        return old.spliced(offset..offset + span(&bytes[offset..], separator, last as usize - skipped), new);
+    if passed == skipped && offset < length {
+        let end = offset + span(&bytes[offset..], separator, last as usize - skipped);
+        return text.splice(offset..end, new);
     }
-    let result = padded(&old, &delimiter, missing, new)?;
+    append_piece(text, delimiter, skipped - passed, new)?;
     if length >= LONG {
-        Appended { split: Split { text: result.clone(), delimiter }, passed, offset }.remember();
+        Appended { split: Split { text: text.clone(), delimiter: delimiter.clone() }, passed, offset }.remember();
     }
-    Ok(result)
+    Ok(())
 }

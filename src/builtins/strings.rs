@@ -55,7 +55,7 @@ pub fn contains(text: &Value, part: &Value) -> bool {
 
 /// The offset after the first `part` that lies wholly past the first `skipped` bytes of `text`.
 #[inline(always)]
-fn find_after(text: &Value, part: &Value, skipped: usize) -> Option<usize> {
+pub(super) fn find_after(text: &Value, part: &Value, skipped: usize) -> Option<usize> {
     #[inline(never)]
     fn in_general(text: &Value, part: &Value, skipped: usize) -> Option<usize> {
         let (mut text_digits, mut part_digits) = (Digits::new(), Digits::new());
@@ -77,19 +77,28 @@ pub fn follows(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// The value after `SET $EXTRACT(old,first,last)=new`, or `None` if the variable is left untouched.
-/// An undefined `old` counts as empty.
-pub fn set_extract(old: &Value, first: i64, last: i64, new: &Value) -> Result<Option<Value>> {
+/// `SET $EXTRACT(text,first,last)=new`, where `new` is held as a string. An undefined `text` counts as empty.
+#[inline]
+pub fn set_extract(text: &mut Value, first: i64, last: i64, new: Value) -> Result<()> {
     if last < first.max(1) {
-        return Ok(None);
+        return Ok(());
     }
-    let (old, new) = (if old.is_defined() { old.to_string_form() } else { Value::EMPTY }, new.to_string_form());
-    let (length, kept) = (old.string_length(), before(first));
+    if text.is_number() {
+        *text = text.to_string_form();
+    }
+    let (length, kept) = (text.string_length(), before(first));
     if kept < length {
-        return old.spliced(kept..length.min(last as usize), new).map(Some);
+        return text.splice(kept..length.min(last as usize), new);
     }
     check_length(kept + new.string_length())?;
-    Ok(Some(old.joined(new.after_blanks(kept - length))))
+    append(text, new.after_blanks(kept - length));
+    Ok(())
+}
+
+/// Appends a string to a string or to an undefined value. The caller checks the limit on length.
+#[inline(always)]
+pub(super) fn append(text: &mut Value, more: Value) {
+    *text = if text.is_defined() { text.take().joined(more) } else { more };
 }
 
 /// `$CHAR(code,...)`. A code that is not a byte gives nothing.

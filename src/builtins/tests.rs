@@ -15,7 +15,7 @@ fn call_named(name: &str, arguments: &[Value]) -> Result<Value> {
     use Function::*;
     let (text, second) = (&arguments[0], arguments.get(1).unwrap_or(&arguments[0]));
     let int = |index: usize| arguments[index].to_int().unwrap();
-    let assigned = |result: Option<Value>| result.unwrap_or_else(|| text.clone());
+    let (mut assigned, new) = (text.clone(), arguments[arguments.len() - 1].to_string_form());
     Ok(match name {
         "Ascii" => ascii(text, int(1)).into(),
         "Contains" => contains(text, second).into(),
@@ -25,8 +25,8 @@ fn call_named(name: &str, arguments: &[Value]) -> Result<Value> {
         "Length" => Pieces::default().count(text, second).into(),
         "Matches" => Pattern::compile(&second.to_vec())?.matches(&text.to_vec()).into(),
         "Piece" => Pieces::default().piece(text, second, int(2), int(3)),
-        "SetExtract" => assigned(set_extract(text, int(1), int(2), &arguments[3])?),
-        "SetPiece" => assigned(set_piece(text, second, int(2), int(3), &arguments[4])?),
+        "SetExtract" => set_extract(&mut assigned, int(1), int(2), new).map(|()| assigned)?,
+        "SetPiece" => set_piece(&mut assigned, &second.to_string_form(), int(2), int(3), new).map(|()| assigned)?,
         _ => {
             let standard = [Char, Find, FNumber, Justify, QLength, QSubscript, Random, Reverse, Translate];
             let bits = [ZBitAnd, ZBitCount, ZBitFind, ZBitGet, ZBitLen, ZBitNot, ZBitOr, ZBitSet, ZBitStr, ZBitXor];
@@ -77,11 +77,11 @@ fn what_is_remembered_of_long_strings_never_changes_a_result() {
         match random.usize(..40) {
             0 => *text = word(&mut random, 600).into(),
             1 => *text = extract(text, 1, length(text) - 1),
-            2..6 => *text = text.concat(word(&mut random, 4).as_bytes()).unwrap(),
+            2..6 => *text = text.clone().extended(word(&mut random, 4).as_bytes()),
             6..12 => assert_eq!(pieces.count(text, &delimiter), model.len() as i64),
             12..24 => {
                 let new = word(&mut random, 4);
-                *text = set_piece(text, &delimiter, first as i64, last as i64, &new.as_str().into()).unwrap().unwrap();
+                set_piece(text, &delimiter, first as i64, last as i64, new.as_str().into()).unwrap();
                 model.resize(model.len().max(first), "");
                 model.splice(first - 1..model.len().min(last), [new.as_str()]);
                 assert_eq!(text.to_string(), model.join(separator));
@@ -96,7 +96,7 @@ fn what_is_remembered_of_long_strings_never_changes_a_result() {
 fn a_long_list_is_built_and_read_piece_by_piece() {
     let (mut list, comma, mut pieces) = (Value::UNDEFINED, Value::from(","), Pieces::default());
     for index in 1..=150_000 {
-        list = set_piece(&list, &comma, index, index, &index.into()).unwrap().unwrap();
+        set_piece(&mut list, &comma, index, index, index.to_string().into()).unwrap();
     }
     for index in (1..=150_000).rev() {
         assert_eq!(pieces.count(&list, &comma), 150_000);
@@ -135,9 +135,12 @@ fn extreme_arguments_give_a_value_or_an_error() {
 
 #[test]
 fn an_empty_range_leaves_an_undefined_variable_alone() {
-    assert_eq!(set_piece(&Value::UNDEFINED, &",".into(), 0, 0, &"x".into()).unwrap(), None);
-    assert_eq!(set_extract(&Value::UNDEFINED, 3, 2, &"x".into()).unwrap(), None);
-    assert_eq!(set_extract(&Value::UNDEFINED, 3, 3, &"x".into()).unwrap(), Some("  x".into()));
+    let mut text = Value::UNDEFINED;
+    set_piece(&mut text, &",".into(), 0, 0, "x".into()).unwrap();
+    set_extract(&mut text, 3, 2, "x".into()).unwrap();
+    assert!(!text.is_defined());
+    set_extract(&mut text, 3, 3, "x".into()).unwrap();
+    assert_eq!(text, "  x".into());
 }
 
 #[test]

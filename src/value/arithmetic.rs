@@ -22,6 +22,9 @@ impl Number {
     /// `+`. The smaller operand is first cut at the larger one's 18th digit.
     #[inline]
     pub fn plus(self, other: Number) -> Result<Number> {
+        if self.exponent | other.exponent == 0 && (self.mantissa + other.mantissa).abs() < LIMIT {
+            return Ok(Number { mantissa: self.mantissa + other.mantissa, exponent: 0 });
+        }
         let (coarse, fine) = if self.exponent >= other.exponent { (self, other) } else { (other, self) };
         let shift = coarse.exponent.abs_diff(fine.exponent);
         let (sum, exponent) = match coarse.shifted(shift, LIMIT) {

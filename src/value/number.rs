@@ -217,7 +217,7 @@ impl Value {
     pub fn to_int(&self) -> Result<i64> {
         #[inline(never)]
         fn converted(value: &Value) -> Result<i64> {
-            Ok(value.to_number()?.to_int())
+            value.short_integer().map_or_else(|| Ok(value.to_number()?.to_int()), |integer| Ok(integer.mantissa))
         }
         self.as_int().map_or_else(|| converted(self), Ok)
     }

@@ -238,6 +238,31 @@ impl Value {
         true
     }
 
+    /// Puts `new` in place of the bytes in `range`, if nothing shares the buffer, and the result is long and fits.
+    #[inline(always)]
+    pub(super) fn replace_in_place(&mut self, range: Range<usize>, new: &[u8]) -> bool {
+        if !self.is_long() || range.start > range.end || range.end > self.long_length() {
+            return false;
+        }
+        let (buffer, offset, after) = (self.buffer(), self.offset(), self.long_length() - range.end);
+        let length = range.start + new.len() + after;
+        // SAFETY: the only owner is borrowed mutably, so no slice points into the buffer, `new` included. What is
+        // read lies in the string, and what is written in the capacity; every byte up to the new end is initialised.
+        unsafe {
+            if (*buffer).owners > 1 || length <= SHORT_CAPACITY || offset + length > (*buffer).capacity as usize {
+                return false;
+            }
+            let start = Buffer::bytes(buffer).add(offset + range.start);
+            if new.len() != range.len() {
+                ptr::copy(start.add(range.len()), start.add(new.len()), after);
+            }
+            ptr::copy_nonoverlapping(new.as_ptr(), start, new.len());
+            (*buffer).used = (offset + length) as u32;
+        }
+        self.head = u64::from(self.head as u32) | (length as u64) << 32;
+        true
+    }
+
     /// As `from_parts`, with room to append `spare` more bytes in place.
     #[inline]
     pub(super) fn from_parts_with_room(parts: &[&[u8]], spare: usize) -> Value {

@@ -70,6 +70,17 @@ impl Value {
         Ok(Value::from_parts(&[&bytes[..range.start], inserted, &bytes[range.end..]]))
     }
 
+    /// `spliced`, with no copy if this is the only owner of its bytes.
+    #[inline(always)]
+    pub fn splice(&mut self, range: Range<usize>, new: Value) -> Result<()> {
+        let inserted = new.as_bytes().unwrap_or_default();
+        check_length(self.string_length() - range.len() + inserted.len())?;
+        if !self.replace_in_place(range.clone(), inserted) {
+            *self = self.spliced(range, new)?;
+        }
+        Ok(())
+    }
+
     /// A short string, backwards.
     #[inline(always)]
     pub fn reversed_short(&self) -> Option<Value> {
@@ -118,14 +129,6 @@ impl Value {
         }
     }
 
-    /// `self_more`.
-    #[inline]
-    pub fn concat(&self, more: &[u8]) -> Result<Value> {
-        let text = self.to_string_form();
-        check_length(text.string_length() + more.len())?;
-        Ok(text.extended(more))
-    }
-
     /// `SET self=self_more`, if that needs no copy of this string and stays within the limit.
     #[inline(always)]
     pub fn append_in_place(&mut self, more: &Value) -> bool {
@@ -133,9 +136,9 @@ impl Value {
         self.string_length() + more.len() <= MAX_STRING && self.extend_in_place(more)
     }
 
-    /// A string that is built by appending gets spare room, so that building it takes linear time.
+    /// `joined`, for bytes. A string that is built by appending gets spare room, so that building it takes linear time.
     #[inline(always)]
-    fn extended(mut self, more: &[u8]) -> Value {
+    pub fn extended(mut self, more: &[u8]) -> Value {
         if self.extend_in_place(more) {
             return self;
         }

@@ -143,7 +143,8 @@ impl<H: Hooks> Vm<H> {
             }
             check_length(self.scratch.len())?;
         }
-        self.locals.set(dst, if self.scratch.is_empty() { joined } else { joined.concat(&self.scratch)? });
+        check_length(joined.string_length() + self.scratch.len())?;
+        self.locals.set(dst, if self.scratch.is_empty() { joined } else { joined.extended(&self.scratch) });
         Ok(())
     }
 

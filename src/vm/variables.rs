@@ -178,13 +178,21 @@ impl<H: Hooks> Vm<H> {
         if first > last || last < 1 {
             return Ok(());
         }
-        let located = self.locate(&splice.place, Access::Write)?;
-        let (old, value) = (self.fetch_located(located)?, self.locals.peek(splice.value));
-        let new = match splice.delimiter {
-            Some(delimiter) => builtins::set_piece(&old, self.locals.read(delimiter)?, first, last, value)?,
-            None => builtins::set_extract(&old, first, last, value)?,
+        let new = self.locals.peek(splice.value).to_string_form();
+        let delimiter = splice.delimiter.map(|slot| self.locals.peek(slot).to_string_form());
+        let edit = |text: &mut Value| match &delimiter {
+            Some(delimiter) => builtins::set_piece(text, delimiter, first, last, new),
+            None => builtins::set_extract(text, first, last, new),
         };
-        new.map_or(Ok(()), |new| self.set_located(located, new))
+        if let (Root::Local(local), []) = (splice.place.root, &*splice.place.subscripts) {
+            splice.delimiter.map(|slot| self.locals.read(slot)).transpose()?;
+            return edit(&mut self.locals.node_mut(local).value);
+        }
+        let located = self.locate(&splice.place, Access::Write)?;
+        let mut text = self.fetch_located(located)?;
+        splice.delimiter.map(|slot| self.locals.read(slot)).transpose()?;
+        edit(&mut text)?;
+        self.set_located(located, text)
     }
 
     #[inline(never)]

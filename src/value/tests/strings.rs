@@ -20,7 +20,7 @@ fn strings_of_every_short_length_are_kept_joined_and_ordered() {
             assert_eq!(bytes(&whole), &source[..length]);
             assert_eq!(whole.is_empty(), length == 0);
             assert_eq!(Value::from_parts(&[head, tail]), whole);
-            assert_eq!(left.concat(tail).unwrap(), whole);
+            assert_eq!(left.clone().extended(tail), whole);
             assert_eq!(left.concat_short(&right), (length <= 15).then_some(whole));
             if let (Some(left), Some(right)) = (left.short_order(), right.short_order()) {
                 assert_eq!(left.cmp(&right), head.cmp(tail));
@@ -31,8 +31,8 @@ fn strings_of_every_short_length_are_kept_joined_and_ordered() {
 
 #[test]
 fn appending_in_place_leaves_other_owners_unchanged() {
-    let start = Value::from_bytes(&[b'a'; 100]).concat(&[b'a'; 100]).unwrap();
-    let (first, second) = (start.concat(b"1").unwrap(), start.concat(b"2").unwrap());
+    let start = Value::from_bytes(&[b'a'; 100]).extended(&[b'a'; 100]);
+    let (first, second) = (start.clone().extended(b"1"), start.clone().extended(b"2"));
     assert_eq!(bytes(&first).as_ptr(), bytes(&start).as_ptr());
     assert_ne!(bytes(&second).as_ptr(), bytes(&start).as_ptr());
     assert_eq!(bytes(&start), [b'a'; 200]);
@@ -48,7 +48,10 @@ fn every_range_of_a_string_is_cut_out_and_replaced() {
         for (start, end) in (0..=text.len()).flat_map(|end| (0..=end).map(move |start| (start, end))) {
             assert_eq!(whole.slice(start..end), Value::from_bytes(&text[start..end]));
             let replaced = Value::from_parts(&[&text[..start], b"new", &text[end..]]);
-            assert_eq!(whole.spliced(start..end, "new".into()).unwrap(), replaced);
+            for mut edited in [whole.clone(), Value::from_bytes(text)] {
+                edited.splice(start..end, "new".into()).unwrap();
+                assert_eq!((&edited, bytes(&whole)), (&replaced, text));
+            }
         }
     }
 }
@@ -69,7 +72,7 @@ fn strings_that_share_buffers_stay_independent() {
     for _ in 0..5000 {
         let ((value, model), (other, other_model)) = (&held[rng.usize(..6)], &held[rng.usize(..6)]);
         let changed = match rng.u8(..4) {
-            0 if model.len() < 2000 => (value.concat(bytes(other)).unwrap(), [&model[..], other_model].concat()),
+            0 if model.len() < 2000 => (value.clone().extended(bytes(other)), [&model[..], other_model].concat()),
             0 | 1 => {
                 let start = rng.usize(..=model.len() / 2);
                 let end = if rng.bool() { model.len() } else { rng.usize(start..=model.len()) };
@@ -77,7 +80,7 @@ fn strings_that_share_buffers_stay_independent() {
             }
             _ => {
                 let more = vec![rng.u8(..); rng.usize(..40)];
-                (value.concat(&more).unwrap(), [&model[..], &more].concat())
+                (value.clone().extended(&more), [&model[..], &more].concat())
             }
         };
         held[rng.usize(..6)] = changed;
@@ -87,8 +90,9 @@ fn strings_that_share_buffers_stay_independent() {
 
 #[test]
 fn a_string_cannot_pass_the_limit() {
-    let longest = Value::from_bytes(&vec![0; MAX_STRING - 1]).concat(b"a").unwrap();
-    assert_eq!(longest.concat(b"a").unwrap_err().code(), Code::MAXSTRLEN);
+    let longest = Value::from_bytes(&vec![0; MAX_STRING - 1]).extended(b"a");
+    assert!(!longest.clone().append_in_place(&"a".into()));
+    assert_eq!(longest.clone().splice(0..0, "a".into()).unwrap_err().code(), Code::MAXSTRLEN);
 }
 
 #[test]
@@ -99,6 +103,6 @@ fn a_number_equals_its_text_and_hashes_alike() {
         assert!(number.is_number());
         assert_eq!(number, text);
         assert_eq!(hasher.hash_one(&number), hasher.hash_one(&text));
-        assert_ne!(number, text.concat(b" ").unwrap());
+        assert_ne!(number, text.clone().extended(b" "));
     }
 }
