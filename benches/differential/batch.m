@@ -1,5 +1,5 @@
 batch ; Runs the programs p<first> to p<last>, and prints what each wrote, what it left and its trace's counts.
- open $principal:(stream:nowrap)
+ use $principal:width=1048576
  for number=$piece($zcmdline," "):1:$piece($zcmdline," ",2) do one("p"_number)
  write "=====",!
  quit
