@@ -19,7 +19,7 @@ const EXTREMES: [&str; 9] = ["0", "-1", ".5", "32", "2147483648", "9999999999999
 const SLIPS: usize = 10;
 /// Enters at every line, so that one error does not hide the rest.
 const DRIVER: &str =
-    r#"set $etrap="set $ecode="""" quit:$quit 0 quit" for %=1:1:11 set a=1,s="p^q",(b,c)=2 do +%^mutant"#;
+    r#"set $etrap="tro:$tl  set $ecode="""" quit:$quit 0 quit" for %=1:1:11 set (a,b,c)=2,s="p^q" do +%^mutant"#;
 
 /// Puts extreme numbers in the place of numbers, and other words in the place of words.
 fn mutant(seed: u64) -> String {
