@@ -46,10 +46,13 @@ impl Devices {
         Ok((Value::small_int(code), reading.arrival != Arrival::Timeout))
     }
 
-    /// The next line of standard input, for direct mode; `None` at the end.
+    /// The next line of standard input, for direct mode; `None` at the end. It may come from a file saved on Windows.
     pub fn read_command(&mut self, pause: Pause) -> Result<Option<Vec<u8>>> {
         let line = self.on_principal(|devices| devices.take(MAX_STRING, true, None, pause))?;
-        Ok((line.arrival != Arrival::End || !line.text.is_empty()).then(|| line.text.to_vec()))
+        let saved = line.text.to_vec();
+        let code = saved.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&saved);
+        let code = code.strip_suffix(b"\r").unwrap_or(code);
+        Ok((line.arrival != Arrival::End || !saved.is_empty()).then(|| code.to_vec()))
     }
 
     fn read(&mut self, amount: Amount, deadline: Deadline, pause: Pause) -> Result<Reading> {

@@ -110,7 +110,9 @@ impl<R: Read> Lines<'_, R> {
     }
 
     fn bad(&self, why: impl Display) -> Error {
-        self.place(Error::new(Code::LOADFMT, why.to_string()))
+        let has_returns = self.text().windows(2).any(|pair| pair == b"\r^");
+        let cause = if has_returns { "; lines must end with LF or CRLF, not with CR alone" } else { "" };
+        self.place(Error::new(Code::LOADFMT, format!("{why}{cause}")))
     }
 
     fn place(&self, error: Error) -> Error {

@@ -64,3 +64,10 @@ fn the_utility_routines_are_built_in() {
     let code = "do SILENT^%RSEL(\"ab*\",\"SRC\") write %ZR,$order(%ZR(\"\")),$$FUNC^%DH(255,4),$$FUNC^%UCASE(\"x\")";
     assert_eq!(sandbox.xecute(code), "2ab100FFX\n");
 }
+
+#[test]
+fn the_shell_reads_lines_that_were_saved_on_windows() {
+    let typed = "\u{feff}write 1\r\n\r\nwrite 2\r\n";
+    let ran = Ran::of(&mut Sandbox::new().command(&["shell"]), typed.as_bytes());
+    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("1\n2\n", ""));
+}

@@ -35,7 +35,11 @@ fn a_bad_line_is_named_and_no_file_is_loaded() {
     let sandbox = Sandbox::new();
     sandbox.xecute("set ^a=0");
     sandbox.write("good.zwr", "^a=1\n");
-    for (line, cause) in [("^b(2=2", "bad.zwr:2: expected"), ("^b(\"\")=2", "bad.zwr:2: a global's subscript")] {
+    for (line, cause) in [
+        ("^b(2=2", "bad.zwr:2: expected"),
+        ("^b(2)=2\r^b(3)=3", "not with CR alone"),
+        ("^b(\"\")=2", "bad.zwr:2: a global's subscript"),
+    ] {
         sandbox.write("bad.zwr", format!("^b(1)=1\n{line}\n"));
         assert_refused(sandbox.command(&["load", "good.zwr", "bad.zwr"]), 2, cause);
     }
