@@ -9,7 +9,8 @@ fn the_readmes_commands_work() {
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink(project("examples"), sandbox.path("examples")).unwrap();
     let readme = std::fs::read_to_string(project("README.md")).unwrap().replace("cargo run --release --", "mvm");
-    let commands: Vec<&str> = readme.lines().map(str::trim).filter(|line| line.starts_with("mvm ")).collect();
+    let commands: Vec<&str> =
+        readme.lines().filter_map(|line| line.strip_prefix("    ")).filter(|line| line.starts_with("mvm ")).collect();
     assert!(commands.len() >= 4, "{commands:?}");
     for line in commands {
         let script = format!("mvm() {{ '{}' \"$@\"; }}; {line}", env!("CARGO_BIN_EXE_mvm"));

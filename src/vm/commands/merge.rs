@@ -27,7 +27,12 @@ impl<H: Hooks> Vm<H> {
                 let from = std::mem::take(&mut self.path);
                 let located = self.locate(target, Access::Write)?;
                 let Some(node) = self.locals.node(origin).find(from.iter()).filter(|node| !node.is_empty()) else {
-                    return Ok(());
+                    // There is nothing to copy, but a global's subscripts must still be good ones.
+                    return if matches!(located, Located::Global) {
+                        self.store.data(&self.key).map(drop)
+                    } else {
+                        Ok(())
+                    };
                 };
                 let Located::Local(local) = located else {
                     check_depth(self.key.depth(), node)?;
