@@ -60,12 +60,13 @@ impl Profiler {
             (None, Some(target)) => Some(Destination::Gtm(Target::parse(&target)?)),
             (None, None) => None,
         };
-        let program = match start {
-            Start::File(file) => file.file_name().unwrap_or_default().display().to_string(),
-            Start::Entry(entry) => entry.to_string(),
-            Start::Code(_) => "-x".into(),
-            Start::Job(_) => "(a JOB)".into(),
-            Start::Shell => "(direct mode)".into(),
+        let command = match start {
+            Start::File(file) => format!("mvm run {}", file.file_name().unwrap_or_default().display()),
+            Start::Entry(entry) => format!("mvm run {entry}"),
+            Start::Code(_) => "mvm run -x".into(),
+            // Added to its parent's, the profile goes by the parent's command.
+            Start::Job(_) => String::new(),
+            Start::Shell => "mvm shell".into(),
         };
         Ok(Profiler {
             tracer: None,
@@ -77,7 +78,7 @@ impl Profiler {
             stack: Vec::new(),
             clock: options.clock,
             rate: options.rate,
-            command: format!("mvm run {program}"),
+            command,
             date: jiff::Timestamp::now(),
             written: Vec::new(),
         })

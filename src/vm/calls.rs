@@ -229,7 +229,7 @@ impl<H: Hooks> Vm<H> {
     }
 
     /// Goes on at `line` in the top frame, which is a level.
-    fn go_to_line(&mut self, line: LineId) -> Result<()> {
+    pub(super) fn go_to_line(&mut self, line: LineId) -> Result<()> {
         if self.frames.last().is_none_or(|frame| frame.kind == Kind::Shell) {
             return self.call_afresh(line, Vec::new());
         }

@@ -159,7 +159,7 @@ impl<H: Hooks> Vm<H> {
             self.pop();
         }
         if !self.top().kind.is_prompt() {
-            self.pc = self.program.entrances[self.line as usize].pc;
+            self.go_to_line(self.line)?;
         }
         Ok(())
     }

@@ -144,7 +144,7 @@ fn a_job_writes_beneath_its_parents_target() {
     );
     assert_eq!(sandbox.output(&["run", "--trace", "^PROF", "pair.m"]).trim(), "11");
     let report = sandbox.output(&["report"]);
-    assert!(report.contains("child^pair") && report.contains("pair^pair"), "{report}");
+    assert!(["mvm run pair.m", "child^pair", "pair^pair"].iter().all(|part| report.contains(part)), "{report}");
 }
 
 #[test]
