@@ -2,8 +2,7 @@
 
 use std::hint::cold_path;
 
-use super::calls::NO_RESULT;
-use super::frames::Kind;
+use super::frames::{Kind, Link};
 use super::operators::integers;
 use super::{Hooks, Vm};
 use crate::builtins;
@@ -220,16 +219,16 @@ impl<H: Hooks> Vm<H> {
                 }
                 Op::Switch { selector, ref targets } => pc.jump(targets[self.locals.int(selector)? as usize]),
                 Op::Do { live, ref call } => {
-                    pc = self.call::<TRACING>(call, Kind::Do, pc, live, NO_RESULT)?;
+                    pc = self.call::<TRACING>(call, Link::new(Kind::Do, pc, live))?;
                     arrive!();
                 }
                 Op::Extrinsic { live, dst, ref call } => {
-                    pc = self.call::<TRACING>(call, Kind::Extrinsic, pc, live, dst)?;
+                    pc = self.call::<TRACING>(call, Link { kind: Kind::Extrinsic, resume: pc, live, result: dst })?;
                     arrive!();
                 }
                 Op::Block { live, to } => {
                     self.check_depth()?;
-                    self.push(Kind::Block, pc, live, NO_RESULT, self.locals.height());
+                    self.push(Link::new(Kind::Block, pc, live), self.locals.height());
                     pc.jump(to);
                     arrive!();
                 }

@@ -53,6 +53,23 @@ impl Kind {
     }
 }
 
+/// What the code that pushes a frame says of it; the fields are `Frame`'s.
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub kind: Kind,
+    pub resume: Pc,
+    pub live: u16,
+    pub result: Slot,
+}
+
+impl Link {
+    /// For a frame that gives no value, so that `result` is never written.
+    #[inline(always)]
+    pub fn new(kind: Kind, resume: Pc, live: u16) -> Link {
+        Link { kind, resume, live, result: Slot(0) }
+    }
+}
+
 /// How to go back to the code beneath.
 #[derive(Clone, Copy)]
 pub struct Frame {
@@ -109,15 +126,15 @@ impl<H: Hooks> Vm<H> {
 
     /// `height` is from before any formals were bound.
     #[inline(always)]
-    pub(super) fn push(&mut self, kind: Kind, resume: Pc, live: u16, result: Slot, height: usize) {
+    pub(super) fn push(&mut self, Link { kind, resume, live, result }: Link, height: usize) {
         self.locals.set_aside(live);
         self.frames.push(Frame { resume, line: self.line, height: height as u32, result, live, kind, test: self.test });
     }
 
-    /// Begins to run a text in a frame of its own, which returns to `self.pc`.
+    /// Begins to run a text in a frame of its own.
     #[inline]
-    pub(super) fn push_text(&mut self, kind: Kind, text: Rc<Text>, live: u16, result: Slot) {
-        self.push(kind, self.pc, live, result, self.locals.height());
+    pub(super) fn push_text(&mut self, link: Link, text: Rc<Text>) {
+        self.push(link, self.locals.height());
         self.pc = Pc::at(&text.ops, 0);
         self.texts.running.push((self.frames.len(), text));
     }

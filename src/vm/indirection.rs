@@ -1,6 +1,6 @@
 //! XECUTE and indirection: running a text, and taking what it gives.
 
-use super::frames::Kind;
+use super::frames::{Kind, Link};
 use super::{Hooks, Vm};
 use crate::compile::op::{Op, Parameter, Place, Root, Slot};
 use crate::compile::{Symbols, TextKind};
@@ -47,7 +47,8 @@ impl<H: Hooks> Vm<H> {
         if let Op::YieldPlace { place } = &text.ops[0] {
             return self.resolve(place, |_| dst);
         }
-        self.push_text(if kind == TextKind::Xecute { Kind::Xecute } else { Kind::Indirection }, text, live, dst);
+        let kind = if kind == TextKind::Xecute { Kind::Xecute } else { Kind::Indirection };
+        self.push_text(Link { kind, resume: self.pc, live, result: dst }, text);
         Ok(())
     }
 

@@ -9,6 +9,7 @@ mod frames;
 mod hooks;
 mod indirection;
 mod interrupts;
+mod leaving;
 mod locals;
 mod operators;
 mod pc;

@@ -3,8 +3,7 @@
 //! `$ETRAP` runs at the level that failed, and then that level quits. If `$ECODE` is still set, the search goes on at
 //! the level beneath. `$ZTRAP` and a device's EXCEPTION run at the level that failed, and then its line runs again.
 
-use super::calls::NO_RESULT;
-use super::frames::{Kind, too_deep};
+use super::frames::{Kind, Link, too_deep};
 use super::locals::{ETRAP, ZTRAP};
 use super::stack::Level;
 use super::{Ending, Hooks, Vm};
@@ -136,7 +135,7 @@ impl<H: Hooks> Vm<H> {
                     self.errors.handling = Some(self.frames.len());
                     self.guard();
                 }
-                self.push_text(kind, text, 0, NO_RESULT);
+                self.push_text(Link::new(kind, self.pc, 0), text);
                 true
             }
             Err(error) => {

@@ -259,15 +259,22 @@ impl<H: Hooks> Vm<H> {
 
     #[inline(never)]
     pub(super) fn query(&mut self, dst: Slot, place: &Place) -> Result<()> {
-        let next = match self.locate(place, Access::Read)? {
+        self.scratch.clear();
+        match self.locate(place, Access::Read)? {
             Located::Local(local) => {
-                self.locals.node(local).query(self.path.iter()).map(|path| self.locals.reference(local, &path))
+                if let Some(path) = self.locals.node(local).query(self.path.iter()) {
+                    self.scratch.extend_from_slice(self.locals.name(local));
+                    zwr::write_subscripts(&mut self.scratch, &path);
+                }
             }
-            Located::Global => self.store.query(&self.key)?.map(|key| key.to_value()),
-        };
-        let next = next.unwrap_or(Value::EMPTY);
-        check_length(next.as_bytes().map_or(0, <[u8]>::len))?;
-        self.locals.set(dst, next);
+            Located::Global => self.store.query(&self.key)?.iter().for_each(|key| key.write(&mut self.scratch)),
+        }
+        self.set_to_scratch(dst)
+    }
+
+    fn set_to_scratch(&mut self, dst: Slot) -> Result<()> {
+        check_length(self.scratch.len())?;
+        self.locals.set(dst, Value::from_bytes(&self.scratch));
         Ok(())
     }
 
@@ -339,9 +346,7 @@ impl<H: Hooks> Vm<H> {
         let depth = usize::try_from(self.locals.optional_int(depth)?.unwrap_or(i64::MAX))
             .map_err(|_| Error::new(Code::FNNAMENEG, "$NAME's second argument is negative"))?;
         zwr::write_subscripts(&mut self.scratch, self.path.iter().take(depth));
-        check_length(self.scratch.len())?;
-        self.locals.set(dst, Value::from_bytes(&self.scratch));
-        Ok(())
+        self.set_to_scratch(dst)
     }
 }
 

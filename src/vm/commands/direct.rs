@@ -7,8 +7,7 @@ use crate::error::{Error, Result};
 use crate::os::wait::{self, Wait};
 use crate::syntax::Special;
 use crate::value::Value;
-use crate::vm::calls::NO_RESULT;
-use crate::vm::frames::Kind;
+use crate::vm::frames::{Kind, Link};
 use crate::vm::pc::Pc;
 use crate::vm::{Ending, Hooks, Vm};
 
@@ -32,7 +31,7 @@ impl Default for Console {
 
 impl<H: Hooks> Vm<H> {
     pub(in crate::vm) fn enter_direct_mode(&mut self, kind: Kind, live: u16) {
-        self.push(kind, self.pc, live, NO_RESULT, self.locals.height());
+        self.push(Link::new(kind, self.pc, live), self.locals.height());
         self.pc = Pc::at(&self.console.code, 0);
     }
 
@@ -51,7 +50,7 @@ impl<H: Hooks> Vm<H> {
             return Ok(());
         };
         let text = self.texts.get(TextKind::Direct, Value::from_bytes(&line), &mut self.locals)?;
-        self.push_text(Kind::Typed, text, 0, NO_RESULT);
+        self.push_text(Link::new(Kind::Typed, self.pc, 0), text);
         Ok(())
     }
 
