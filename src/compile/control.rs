@@ -185,11 +185,10 @@ impl Compiler<'_> {
             return body(self);
         };
         // A subscripted variable is counted in a temporary, which is copied to it and back around each pass.
-        let counter = match (place.root, &*place.subscripts) {
-            (Root::Local(local), []) => Ok(local),
-            _ => Err(self.hold(|_, _| {})),
+        let (variable, is_copied) = match (place.root, &*place.subscripts) {
+            (Root::Local(local), []) => (local, false),
+            _ => (self.hold(|_, _| {}), true),
         };
-        let variable = counter.unwrap_or_else(|temporary| temporary);
         let fixed_bounds = literal(&step).is_some() && range.limit.is_none_or(|limit| literal(&limit).is_some());
         let first = if fixed_bounds {
             self.scoped(|compiler| compiler.operand(&range.start))
@@ -205,7 +204,7 @@ impl Compiler<'_> {
             self.emit(Op::Move { dst: variable, src: first });
         }
         let copy_out = |compiler: &mut Self| {
-            if counter.is_err() {
+            if is_copied {
                 compiler.store(place.clone(), variable);
             }
         };
@@ -214,7 +213,7 @@ impl Compiler<'_> {
         self.place_label(start);
         copy_out(self);
         body(self);
-        if counter.is_err() {
+        if is_copied {
             self.load(place.clone(), variable);
         }
         self.emit(Op::ForNext { counted, body: start });

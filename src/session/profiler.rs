@@ -272,8 +272,7 @@ impl Hooks for Profiler {
         }
         if let Some(sampler) = self.sampler.as_mut().filter(|_| reasons.contains(Reason::Sample)) {
             self.stack.clear();
-            // The first call was made from no line.
-            self.stack.extend(stack.call_sites().chain([stack.line]).skip(1));
+            self.stack.extend(stack.lines());
             sampler.drain(&self.stack);
         }
     }

@@ -40,7 +40,7 @@ pub fn packed(subscript: &Value) -> Option<(u128, usize)> {
     if let Some(whole @ 0..) = subscript.as_int() {
         return Some(packed_whole((whole as u64) << 1));
     }
-    let (text, length @ 1..=13) = subscript.short_bytes()? else { return None };
+    let (text, length @ 1..=13) = subscript.packed()? else { return None };
     // Only 0 and 1 borrow when 2 is taken from each byte, and the lowest byte that does is the first of them.
     let ones = u128::MAX / 0xff;
     let first_low_byte = (text.wrapping_sub(2 * ones) & !text & (0x80 * ones)).trailing_zeros() as usize / 8;

@@ -44,7 +44,7 @@ impl Key {
     /// `reset`, for a name that is a value.
     #[inline(always)]
     pub fn reset_to(&mut self, name: &Value) {
-        let Some((bytes, length @ ..15)) = name.short_bytes() else {
+        let Some((bytes, length @ ..15)) = name.packed() else {
             return self.reset(name.as_bytes().unwrap_or_default());
         };
         self.end_with(0, bytes, length + 1);

@@ -28,6 +28,7 @@ use bumpalo::Bump;
 use lalrpop_util::ParseError;
 
 use crate::error::Code;
+use crate::value::MAX_NAME;
 use build::{Builder, Fault, Parsed};
 use lexer::Lexer;
 use line::Reader;
@@ -37,9 +38,6 @@ use tree::{Action, Command, EntryRef, Expr, Line, Parameter, SyntaxError, Variab
 
 /// The longest source line, XECUTE text or indirection, in bytes.
 pub const MAX_LINE: usize = 8192;
-
-/// How many characters of a name count.
-pub const MAX_NAME: usize = 31;
 
 /// A line of a routine, without its line end.
 pub fn parse_line<'a>(arena: &'a Bump, text: &'a [u8]) -> Line<'a> {

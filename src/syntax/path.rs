@@ -39,7 +39,7 @@ impl RoutinePath {
         if routine.contains('/') {
             return None;
         }
-        let underscored = routine.strip_prefix('%').map(|rest| format!("_{rest}.m"));
+        let underscored = routine.starts_with('%').then(|| file_stem(routine) + ".m");
         let files: Vec<String> = underscored.into_iter().chain([format!("{routine}.m")]).collect();
         self.folders.iter().flat_map(|folder| files.iter().map(|file| folder.join(file))).find(|file| file.is_file())
     }
@@ -92,6 +92,11 @@ fn listed_folders(list: &str) -> Vec<PathBuf> {
 /// The folder with its variables replaced, as in `$gtm_dist/plugin`.
 fn expand(folder: &str) -> PathBuf {
     OsString::from_vec(environment::expand(folder.as_bytes())).into()
+}
+
+/// What a routine's files are called, before their extension: `%X` is `_X`.
+pub fn file_stem(routine: &str) -> String {
+    routine.replacen('%', "_", 1)
 }
 
 /// The routine that a file holds: `_X.m` holds `%X`. What cannot be in a name is left out, so `My Test.m` holds

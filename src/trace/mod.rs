@@ -81,8 +81,7 @@ impl Tracer {
     pub fn start(clock: Clock, program: &Program, stack: Stack) -> Result<Tracer> {
         let mut tracer = Tracer::new(Timeline::start(clock)?);
         tracer.extend(program);
-        // Each open call stands at the site of the next one.
-        for line in stack.call_sites().chain([stack.line]).skip(1) {
+        for line in stack.lines() {
             let base = tracer.tree.add_inherited(tracer.labels[line as usize]);
             tracer.open(base, tracer.labels[line as usize]);
         }
@@ -148,6 +147,7 @@ impl Tracer {
         self.tick_virtually(to);
     }
 
+    #[inline(never)]
     fn move_within_call(&mut self, from: LineId, to: LineId) {
         let timed = self.change_position(from, to);
         let label = self.labels[to as usize];
@@ -266,13 +266,8 @@ impl Tracer {
     #[inline(always)]
     pub fn resume(&mut self, from: LineId, to: LineId) {
         if self.lines[to as usize].key != self.watch {
-            self.resume_slowly(from, to);
+            self.move_within_call(from, to);
         }
-    }
-
-    #[inline(never)]
-    fn resume_slowly(&mut self, from: LineId, to: LineId) {
-        self.move_within_call(from, to);
     }
 
     #[inline(always)]

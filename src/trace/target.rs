@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use crate::error::{Code, Error, Result};
 use crate::store::Key;
-use crate::value::{MAX_NAME, MAX_SUBSCRIPTS, Value};
+use crate::value::{MAX_NAME, MAX_SUBSCRIPTS, Value, zwr};
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -23,10 +23,10 @@ pub struct Target {
 impl Target {
     pub fn parse(text: &[u8]) -> Result<Target> {
         let wrong = |code, why: &str| Error::new(code, format!("{:?} cannot hold a profile: {why}", text.as_bstr()));
-        let Some(rest) = text.strip_prefix(b"^") else {
+        if !text.starts_with(b"^") {
             return Err(wrong(Code::NOTGBL, "name a global, such as ^PROF"));
-        };
-        let target = Target::parse_reference(rest).ok_or_else(|| {
+        }
+        let target = Target::parse_reference(text).ok_or_else(|| {
             let is_missing_subscript = [&b"()"[..], b"(,", b",)", b",,"].iter().any(|gap| text.contains_str(gap));
             wrong(
                 Code::VIEWNOTFOUND,
@@ -43,8 +43,7 @@ impl Target {
     }
 
     fn parse_reference(text: &[u8]) -> Option<Target> {
-        let [b'%' | b'A'..=b'Z' | b'a'..=b'z', rest @ ..] = text else { return None };
-        let (name, mut rest) = text.split_at(1 + rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count());
+        let ([b'^', name @ ..], mut rest) = zwr::parse_name(text)? else { return None };
         let mut target =
             Target { name: name[..name.len().min(MAX_NAME)].to_vec(), subscripts: Vec::new(), is_per_process: false };
         loop {

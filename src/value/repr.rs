@@ -385,17 +385,10 @@ impl Value {
         (self.is_number() || self.is_empty()).then_some(self.tail != 0)
     }
 
-    /// A short string's bytes, the first lowest and zeros after the last, and its length.
-    #[inline(always)]
-    pub fn short_bytes(&self) -> Option<(u128, usize)> {
-        let bytes = (u128::from(self.tail) << 64 | u128::from(self.head)) >> 8;
-        (self.tag() & SHORT != 0).then_some((bytes, usize::from(self.tag() & 0xf)))
-    }
-
     /// Adds a string's bytes to `out`. A short one is copied whole and then trimmed, which needs no call to `memcpy`.
     #[inline(always)]
     pub fn append_to(&self, out: &mut Vec<u8>) {
-        let Some((bytes, length)) = self.short_bytes() else {
+        let Some((bytes, length)) = self.packed() else {
             return out.extend_from_slice(self.as_bytes().unwrap_or_default());
         };
         let end = out.len() + length;

@@ -53,17 +53,9 @@ impl<H: Hooks> Vm<H> {
     }
 
     pub(super) fn find(&mut self, name: &EntryName) -> Result<LineId> {
-        let known = self.program.routines().len();
         let found = self.program.find(name, self.line, &mut self.locals);
-        self.announce_routines(known);
+        self.hooks.linked(&self.program);
         found
-    }
-
-    /// Tells the hooks if there are now more routines than `known`.
-    pub(super) fn announce_routines(&mut self, known: usize) {
-        if self.program.routines().len() > known {
-            self.hooks.linked(&self.program);
-        }
     }
 
     /// The line that a target names.

@@ -32,9 +32,11 @@ impl<'a> Stack<'a> {
         Stack { frames, line }
     }
 
-    /// For each open call, outermost first, the line that made it.
-    pub fn call_sites(self) -> impl Iterator<Item = LineId> + 'a {
-        self.frames.iter().filter(|frame| frame.kind.is_call()).map(|frame| frame.line)
+    /// The line at which each open call stands, outermost first: the site of the next call, or the running line.
+    pub fn lines(self) -> impl Iterator<Item = LineId> + 'a {
+        let sites = self.frames.iter().filter(|frame| frame.kind.is_call()).map(|frame| frame.line);
+        // The first call was made from no line.
+        sites.chain([self.line]).skip(1)
     }
 }
 
@@ -57,7 +59,7 @@ pub trait Hooks {
     fn view(&mut self, keyword: &[u8], parameters: &[Value], machine: Machine) -> Result<bool>;
     /// The attention flag was raised, perhaps for the hooks. The stack is as it was then.
     fn attend(&mut self, reasons: Reasons, machine: Machine);
-    /// A routine has been compiled.
+    /// The program may have gained routines.
     fn linked(&mut self, program: &Program);
     fn is_tracing(&self) -> bool;
 

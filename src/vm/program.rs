@@ -12,7 +12,7 @@ use crate::compile::op::{Entry, LineId, Op, Slot};
 use crate::compile::{Numbering, Routine};
 use crate::error::{Code, Error, Result};
 use crate::marks;
-use crate::syntax::path::{RoutinePath, routine_name};
+use crate::syntax::path::{RoutinePath, file_stem, routine_name};
 use crate::syntax::source::Source;
 use crate::value::{Digits, MAX_NAME, Number, Value};
 
@@ -179,7 +179,7 @@ impl Program {
 
     pub(super) fn no_routine(&self, name: &str) -> Error {
         let folders: Vec<_> = self.path.folders().iter().map(|folder| folder.display().to_string()).collect();
-        let file = name.replacen('%', "_", 1);
+        let file = file_stem(name);
         Error::new(Code::ZLINKFILE, format!("there is no routine ^{name}: no {file}.m in {}", folders.join(" or ")))
     }
 

@@ -15,7 +15,7 @@ use crate::compile::op::{Actual, Entry, LineId, Parameter};
 use crate::error::{Code, Error, Result};
 use crate::os::{self, wait};
 use crate::syntax::Special;
-use crate::syntax::path::RoutinePath;
+use crate::syntax::path::{RoutinePath, file_stem};
 use crate::value::{Value, zwr};
 use crate::vm::program::EntryName;
 use crate::vm::{Hooks, Vm};
@@ -105,7 +105,7 @@ impl<H: Hooks> Vm<H> {
     }
 
     fn job_options(&self, routine: &str, parameters: &[Parameter]) -> Result<Options> {
-        let file = |extension: &str| PathBuf::from(format!("{}.{extension}", routine.replacen('%', "_", 1)));
+        let file = |extension: &str| PathBuf::from(format!("{}.{extension}", file_stem(routine)));
         let (folder, input) = (".".into(), "/dev/null".into());
         let mut options =
             Options { folder, input, output: file("mjo"), error: file("mje"), command_line: Value::EMPTY };

@@ -15,9 +15,8 @@ use crate::vm::{Hooks, Vm};
 
 impl<H: Hooks> Vm<H> {
     fn routine_of(&mut self, name: &EntryName) -> Result<Option<usize>> {
-        let known = self.program.routines().len();
         let found = self.program.routine_of(name, self.line, &mut self.locals);
-        self.announce_routines(known);
+        self.hooks.linked(&self.program);
         found
     }
 
@@ -69,7 +68,7 @@ impl<H: Hooks> Vm<H> {
     pub(super) fn zlink(&mut self, file: Option<Slot>) -> Result<()> {
         let file = file.map_or(Ok(self.settings.get(Special::ZSource)), |file| self.locals.read(file).cloned())?;
         // There are no object files, so any extension means the source.
-        let (source, known) = (Path::new(&file.to_string()).with_extension("m"), self.program.routines().len());
+        let source = Path::new(&file.to_string()).with_extension("m");
         self.publish()?;
         if source.parent().is_some_and(|folder| folder != Path::new("")) {
             let added = self.program.add_file(&source, &mut self.locals);
@@ -78,7 +77,7 @@ impl<H: Hooks> Vm<H> {
             let name = routine_name(&source);
             self.program.load(&name, &mut self.locals)?.ok_or_else(|| self.program.no_routine(&name))?;
         }
-        self.announce_routines(known);
+        self.hooks.linked(&self.program);
         self.settings.set(Special::ZSource, file);
         Ok(())
     }
