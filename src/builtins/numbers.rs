@@ -1,7 +1,7 @@
 //! `$JUSTIFY`, `$FNUMBER` and `$RANDOM`.
 
 use crate::error::{Code, Error, Result};
-use crate::value::{Digits, Figure, MAX_STRING, Value, check_length};
+use crate::value::{Figure, MAX_STRING, Value, check_length};
 
 #[inline(always)]
 fn rounded(value: &Value, places: &Value) -> Result<Figure> {
@@ -17,20 +17,64 @@ fn rounded(value: &Value, places: &Value) -> Result<Figure> {
 
 /// `$JUSTIFY(value,width[,places])`.
 pub(super) fn justify(arguments: &[&Value]) -> Result<Value> {
-    let width = arguments[1].to_int()?.max(0) as usize;
-    if let [value, _, places] = arguments {
-        return justify_number(value, width, places);
+    match *arguments {
+        [value, width, places] => justify_number(value, width, places),
+        _ => justify_text(arguments[0], arguments[1]),
     }
+}
+
+#[inline(never)]
+fn justify_text(text: &Value, width: &Value) -> Result<Value> {
+    let width = width.to_int()?.max(0) as usize;
     check_length(width)?;
-    let text = arguments[0].to_string_form();
+    let text = text.to_string_form();
     let blanks = width.saturating_sub(text.string_length());
     Ok(text.after_blanks(blanks))
 }
 
 #[inline(never)]
-fn justify_number(value: &Value, width: usize, places: &Value) -> Result<Value> {
+fn justify_number(value: &Value, width: &Value, places: &Value) -> Result<Value> {
+    let width = width.to_int()?.max(0) as usize;
     let figure = rounded(value, places)?;
+    if width <= 1
+        && let Some(number) = figure.as_canonical()
+    {
+        return Ok(number.into());
+    }
     figure.to_value((figure.sign() < 0).then_some(b'-'), None, width)
+}
+
+const GROUPED: u8 = 1;
+const PLUS: u8 = 2;
+const NO_MINUS: u8 = 4;
+const TRAILING: u8 = 8;
+const BRACKETS: u8 = 16;
+const UNKNOWN: u8 = 32;
+
+/// What each byte asks for among `$FNUMBER`'s codes.
+static CODES: [u8; 256] = {
+    let (mut codes, mut byte) = ([UNKNOWN; 256], 0);
+    while byte < codes.len() {
+        match byte as u8 {
+            b',' => codes[byte] = GROUPED,
+            b'+' => codes[byte] = PLUS,
+            b'-' => codes[byte] = NO_MINUS,
+            b'T' | b't' => codes[byte] = TRAILING,
+            b'P' | b'p' => codes[byte] = BRACKETS,
+            _ => {}
+        }
+        byte += 1;
+    }
+    codes
+};
+
+#[cold]
+fn bad_codes(codes: &Value, asked: u8) -> Error {
+    if asked & UNKNOWN != 0 {
+        Error::new(Code::FNUMARG, format!("$FNUMBER's codes are , + - T and P, not {codes:?}"))
+    } else {
+        Error::new(Code::FNARGINC, format!("$FNUMBER's code P does not go with + - or T, as in {codes:?}"))
+    }
 }
 
 /// `$FNUMBER(value,codes[,places])`.
@@ -39,33 +83,27 @@ pub(super) fn fnumber(arguments: &[&Value]) -> Result<Value> {
         Some(places) => rounded(arguments[0], places)?,
         None => Figure::canonical(arguments[0].to_number()?),
     };
-    let codes = arguments[1];
-    let [mut plus, mut no_minus, mut trailing, mut brackets] = [false; 4];
-    for code in codes.text(&mut Digits::new()) {
-        match code {
-            b',' => figure.grouped = true,
-            b'+' => plus = true,
-            b'-' => no_minus = true,
-            b'T' | b't' => trailing = true,
-            b'P' | b'p' => brackets = true,
-            _ => return Err(Error::new(Code::FNUMARG, format!("$FNUMBER's codes are , + - T and P, not {codes:?}"))),
-        }
-    }
-    if brackets && (plus || no_minus || trailing) {
-        return Err(Error::new(
-            Code::FNARGINC,
-            format!("$FNUMBER's code P does not go with + - or T, as in {codes:?}"),
-        ));
-    }
-    let sign = match figure.sign() {
-        ..=-1 if !no_minus => Some(b'-'),
-        1.. if plus => Some(b'+'),
-        _ => None,
+    let asked = match arguments[1].as_bytes() {
+        Some([]) if let Some(number) = figure.as_canonical() => return Ok(number.into()),
+        Some([]) => 0,
+        Some(&[code]) => CODES[usize::from(code)],
+        Some(&[first, second]) => CODES[usize::from(first)] | CODES[usize::from(second)],
+        Some(codes) => codes.iter().fold(0, |asked, &code| asked | CODES[usize::from(code)]),
+        None => UNKNOWN,
     };
+    if asked > BRACKETS | GROUPED {
+        return Err(bad_codes(arguments[1], asked));
+    }
+    figure.grouped = asked & GROUPED != 0;
+    let minus = (figure.sign() < 0).then_some(b'-');
+    if asked <= GROUPED {
+        return figure.to_value(minus, None, 0);
+    }
+    let sign = minus.filter(|_| asked & NO_MINUS == 0).or((figure.sign() > 0 && asked & PLUS != 0).then_some(b'+'));
     let (prefix, suffix) = match sign {
-        Some(_) if brackets => (Some(b'('), Some(b')')),
-        None if brackets => (Some(b' '), Some(b' ')),
-        _ if trailing => (None, sign.or(Some(b' '))),
+        Some(_) if asked & BRACKETS != 0 => (Some(b'('), Some(b')')),
+        None if asked & BRACKETS != 0 => (Some(b' '), Some(b' ')),
+        _ if asked & TRAILING != 0 => (None, sign.or(Some(b' '))),
         _ => (sign, None),
     };
     figure.to_value(prefix, suffix, 0)

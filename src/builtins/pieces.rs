@@ -9,7 +9,6 @@ use std::ops::Range;
 
 use super::before;
 use super::search::{self, Places};
-use super::strings::append;
 use crate::error::Result;
 use crate::value::{Digits, Value, check_length};
 
@@ -83,20 +82,41 @@ impl Index {
 
 impl Pieces {
     /// `$PIECE(text,delimiter,first,last)`.
-    #[inline]
+    #[inline(always)]
     pub fn piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        match search::places_in_record(text, delimiter) {
-            Some(places) => range_in_record(places, text.string_length(), first, last)
-                .map_or(Value::EMPTY, |range| text.slice(range)),
-            None => self.remembered_piece(text, delimiter, first, last),
+        if first == last { self.one_piece(text, delimiter, first) } else { self.several(text, delimiter, first, last) }
+    }
+
+    #[inline(never)]
+    fn one_piece(&mut self, text: &Value, delimiter: &Value, piece: i64) -> Value {
+        self.quick_piece(text, delimiter, piece, piece)
+    }
+
+    #[inline(never)]
+    fn several(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
+        self.quick_piece(text, delimiter, first, last)
+    }
+
+    #[inline(always)]
+    fn quick_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
+        // Each kind of string has its own copy of the code, which then need not ask again which it has.
+        match search::only_byte(delimiter) {
+            Some(byte) if let Some(places) = search::places_in_long(text, byte) => cut(text, places, first, last),
+            Some(byte) if let Some(places) = search::places_in_short(text, byte) => cut(text, places, first, last),
+            _ => self.remembered_piece(text, delimiter, first, last),
         }
     }
 
     #[inline(never)]
     fn remembered_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        match self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
-            Some(range) => text.slice(range),
-            None => self.any_piece(text, delimiter, first, last),
+        if let Some(range) = self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
+            return text.slice(range);
+        }
+        match (text.as_bytes(), search::only_byte(delimiter)) {
+            (Some(bytes), Some(byte)) if bytes.len() < LONG || first <= 2 && first == last => {
+                scanned_piece(text, byte, first, last)
+            }
+            _ => self.any_piece(text, delimiter, first, last),
         }
     }
 
@@ -164,19 +184,54 @@ impl Pieces {
     }
 }
 
-/// Where the pieces are in a text of `length` bytes that has a delimiter for each bit of `places`; `None` if there
-/// are too few.
 #[inline(always)]
-fn range_in_record(mut places: u64, length: usize, first: i64, last: i64) -> Option<Range<usize>> {
-    let (mut start, mut piece) = (0, 1);
-    while piece < first {
-        start = NonZero::new(places)?.trailing_zeros() as usize + 1;
-        (places, piece) = (places & (places - 1), piece + 1);
+fn cut(text: &Value, places: u64, first: i64, last: i64) -> Value {
+    range_in_record(places, text.string_length(), first, last).map_or(Value::EMPTY, |range| text.slice(range))
+}
+
+/// Where the pieces are in a text of `length` bytes, under 64, that has a delimiter for each bit of `places`; `None`
+/// if there are too few.
+#[inline(always)]
+fn range_in_record(places: u64, length: usize, first: i64, last: i64) -> Option<Range<usize>> {
+    let (mut ends, mut start) = (places | 1 << length, 0);
+    if first > 1 {
+        let mut skipped = first - 1;
+        let passed = loop {
+            let passed = ends;
+            ends = NonZero::new(ends & (ends - 1))?.get();
+            skipped -= 1;
+            if skipped == 0 {
+                break passed;
+            }
+        };
+        start = passed.trailing_zeros() as usize + 1;
     }
-    while piece < last && places != 0 {
-        (places, piece) = (places & (places - 1), piece + 1);
+    if last < first.max(1) {
+        return None;
     }
-    (piece <= last).then(|| start..length.min(places.trailing_zeros() as usize))
+    for _ in first.max(1)..last {
+        let Some(later) = NonZero::new(ends & (ends - 1)) else { break };
+        ends = later.get();
+    }
+    Some(start..ends.trailing_zeros() as usize)
+}
+
+/// `$PIECE` of a string that is not worth an index.
+#[inline(never)]
+fn scanned_piece(text: &Value, delimiter: u8, first: i64, last: i64) -> Value {
+    if last < first.max(1) {
+        return Value::EMPTY;
+    }
+    scanned_range(text.as_bytes().unwrap_or_default(), delimiter, first, last)
+        .map_or(Value::EMPTY, |range| text.slice(range))
+}
+
+/// Where the pieces are, if there are enough. The positions name at least one.
+#[inline(always)]
+fn scanned_range(text: &[u8], delimiter: u8, first: i64, last: i64) -> Option<Range<usize>> {
+    let (mut places, skipped) = (Places::new(text, delimiter), before(first));
+    let start = if skipped == 0 { 0 } else { places.nth(skipped - 1)? + 1 };
+    Some(start..places.nth(before(last) - skipped).unwrap_or(text.len()))
 }
 
 /// The length of the first `pieces` pieces, which is at least 1.
@@ -243,14 +298,12 @@ pub fn set_piece(text: &mut Value, delimiter: &Value, first: i64, last: i64, new
 /// Appends `count` delimiters, and then `new`.
 #[inline(never)]
 fn append_piece(text: &mut Value, delimiter: &Value, count: usize, new: Value) -> Result<()> {
+    if let Some(byte) = search::only_byte(delimiter) {
+        return text.append_after(byte, count, new);
+    }
     let separator = delimiter.as_bytes().unwrap_or_default();
-    check_length(separator.len().saturating_mul(count).saturating_add(text.string_length() + new.string_length()))?;
-    let padding = match *separator {
-        [byte] => Value::repeated(byte, count),
-        _ => Value::from_bytes(&separator.repeat(count)),
-    };
-    append(text, padding.joined(new));
-    Ok(())
+    check_length(separator.len().saturating_mul(count).saturating_add(new.string_length()))?;
+    text.append_after(0, 0, Value::from_bytes(&separator.repeat(count)).joined(new))
 }
 
 #[inline(never)]
@@ -265,6 +318,13 @@ fn set_any_piece(text: &mut Value, delimiter: &Value, first: i64, last: i64, new
         return Ok(());
     } else if separator.is_empty() {
         return append_piece(text, delimiter, 0, new);
+    }
+
+    if let [byte] = *separator
+        && length < LONG
+        && let Some(range) = scanned_range(bytes, byte, first, last)
+    {
+        return text.splice(range, new);
     }
 
     let resumed = if length >= LONG { Appended::take(bytes, delimiter, skipped) } else { None };

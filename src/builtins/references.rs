@@ -15,7 +15,7 @@ struct Reference<'t> {
 impl<'t> Reference<'t> {
     /// Each subscript goes to `take`.
     #[inline(always)]
-    fn parse(text: &'t [u8], take: impl FnMut(Value)) -> Option<Reference<'t>> {
+    fn parse(text: &'t [u8], take: impl FnMut(zwr::Literal)) -> Option<Reference<'t>> {
         let (caret, text) = text.split_at(usize::from(text.starts_with(b"^")));
         let (environment, text) = match (caret, text) {
             (b"^", [b'|', inside @ ..]) => parse_environment(inside, b"|")?,
@@ -28,10 +28,15 @@ impl<'t> Reference<'t> {
     }
 
     #[inline(always)]
-    fn of(value: &'t Value, take: impl FnMut(Value)) -> Result<Reference<'t>> {
-        value.as_bytes().and_then(|text| Reference::parse(text, take)).ok_or_else(|| {
+    fn of(value: &'t Value, take: impl FnMut(zwr::Literal)) -> Result<Reference<'t>> {
+        #[cold]
+        fn malformed(value: &Value) -> Error {
             Error::new(Code::NOCANONICNAME, format!("{value:?} is not a variable's name with literal subscripts"))
-        })
+        }
+        match Reference::parse(value.as_bytes().unwrap_or_default(), take) {
+            Some(reference) => Ok(reference),
+            None => Err(malformed(value)),
+        }
     }
 }
 
@@ -62,7 +67,7 @@ pub(super) fn qsubscript(arguments: &[&Value]) -> Result<Value> {
     let reference = Reference::of(arguments[0], |subscript| {
         count += 1;
         if count == position {
-            wanted = subscript;
+            wanted = subscript.into_value();
         }
     })?;
     Ok(match position {

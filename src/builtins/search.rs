@@ -1,6 +1,7 @@
 //! Finds a string in another, with no set-up for the short records that M mostly searches.
 
 use memchr::memmem;
+use wide::u8x16;
 
 use crate::value::Value;
 
@@ -13,21 +14,21 @@ const NEAR: usize = 128;
 const SHORT_PART: usize = 32;
 
 /// A bit for each place in `block` that holds `byte`.
-#[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn places_in_block(block: [u8; BLOCK], byte: u8) -> u32 {
-    use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_set1_epi8};
-    // The compiler does not find these three instructions from the portable form.
-    // SAFETY: SSE2 is part of x86-64, and the unaligned load reads exactly the 16 bytes of `block`.
-    unsafe {
-        _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(block.as_ptr().cast()), _mm_set1_epi8(byte as i8))) as u32
-    }
+fn places_in_block(block: [u8; BLOCK], byte: u8) -> u64 {
+    u8x16::from_array(block).simd_eq(u8x16::splat(byte)).to_bitmask().into()
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+/// A bit for each place that holds `byte`, in a text of `BLOCK` to `RECORD` bytes. The blocks at its end overlap those
+/// at its start.
 #[inline(always)]
-fn places_in_block(block: [u8; BLOCK], byte: u8) -> u32 {
-    block.iter().rev().fold(0, |places, &other| places << 1 | u32::from(other == byte))
+fn places_in_blocks(text: &[u8], byte: u8) -> u64 {
+    let at = |offset: usize| text[offset..].first_chunk().map_or(0, |&block| places_in_block(block, byte));
+    let (first, last) = (at(0), at(text.len() - BLOCK));
+    match text.len().checked_sub(2 * BLOCK) {
+        None => first | last << (text.len() - BLOCK),
+        Some(offset) => first | at(BLOCK) << BLOCK | (at(offset) | last << BLOCK) << offset,
+    }
 }
 
 /// A bit for each place that holds `byte`, in the `RECORD` bytes from `start` on, or as many as there are.
@@ -36,30 +37,35 @@ fn places_from(text: &[u8], start: usize, byte: u8) -> u64 {
     let Some(last_block) = text.len().checked_sub(BLOCK) else {
         return places_in_short(&Value::from_bytes(text), byte).unwrap_or(0) >> start;
     };
-    // Blocks that would pass the end overlap the ones before them instead, so nothing branches on the length.
-    let first_block = start.min(last_block);
-    let places = (0..RECORD / BLOCK).fold(0, |places, index| {
-        let at = (first_block + index * BLOCK).min(last_block);
-        let block = text[at..].first_chunk().map_or(0, |&block| places_in_block(block, byte));
-        places | u64::from(block) << (at - first_block)
-    });
-    places >> (start - first_block)
+    let rest = &text[start.min(last_block)..];
+    places_in_blocks(&rest[..rest.len().min(RECORD)], byte) >> start.saturating_sub(last_block)
 }
 
+/// A bit for each place of `byte`, if `text` is a long string of fewer than `RECORD` bytes.
 #[inline(always)]
-fn places_in_short(text: &Value, byte: u8) -> Option<u64> {
-    let (bytes, length) = text.packed()?;
-    Some(u64::from(places_in_block(bytes.to_le_bytes(), byte)) & !(u64::MAX << length))
+pub(super) fn places_in_long(text: &Value, byte: u8) -> Option<u64> {
+    text.as_bytes().filter(|text| (BLOCK..RECORD).contains(&text.len())).map(|text| places_in_blocks(text, byte))
 }
 
-/// A bit for each place of `part` in `text`, if they are strings of one byte and of at most `RECORD` bytes.
+/// A bit for each place of `byte`, if `text` is a short string.
+#[inline(always)]
+pub(super) fn places_in_short(text: &Value, byte: u8) -> Option<u64> {
+    let (bytes, length) = text.packed()?;
+    // With the bytes one place up, they are where the value has them.
+    Some(places_in_block((bytes << 8).to_le_bytes(), byte) >> 1 & !(u64::MAX << length))
+}
+
+/// The byte of a string that has just one.
+#[inline(always)]
+pub(super) fn only_byte(part: &Value) -> Option<u8> {
+    part.packed().and_then(|(byte, length)| (length == 1).then_some(byte as u8))
+}
+
+/// A bit for each place of `part` in `text`, if they are strings of one byte and of fewer than `RECORD` bytes.
 #[inline(always)]
 pub(super) fn places_in_record(text: &Value, part: &Value) -> Option<u64> {
-    let (byte, 1) = part.packed()? else { return None };
-    if let Some(places) = places_in_short(text, byte as u8) {
-        return Some(places);
-    }
-    text.as_bytes().filter(|text| (BLOCK..=RECORD).contains(&text.len())).map(|text| places_from(text, 0, byte as u8))
+    let byte = only_byte(part)?;
+    places_in_long(text, byte).or_else(|| places_in_short(text, byte))
 }
 
 /// The offsets of one byte in a text, found `RECORD` bytes at a time.
@@ -92,6 +98,18 @@ impl Iterator for Places<'_> {
         let place = self.block_start + self.unvisited.trailing_zeros() as usize;
         self.unvisited &= self.unvisited - 1;
         Some(place)
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, mut skipped: usize) -> Option<usize> {
+        loop {
+            while skipped > 0 && self.unvisited != 0 {
+                (self.unvisited, skipped) = (self.unvisited & (self.unvisited - 1), skipped - 1);
+            }
+            let place = self.next()?;
+            let Some(left) = skipped.checked_sub(1) else { return Some(place) };
+            skipped = left;
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{before, int_or, search};
 use crate::error::Result;
-use crate::value::{Digits, Value, check_length, zwr};
+use crate::value::{Digits, Value, zwr};
 
 /// Calls `work` with the value held as a string. A number is converted out of line, so a string pays nothing.
 #[inline(always)]
@@ -90,15 +90,7 @@ pub fn set_extract(text: &mut Value, first: i64, last: i64, new: Value) -> Resul
     if kept < length {
         return text.splice(kept..length.min(last as usize), new);
     }
-    check_length(kept + new.string_length())?;
-    append(text, new.after_blanks(kept - length));
-    Ok(())
-}
-
-/// Appends a string to a string or to an undefined value. The caller checks the limit on length.
-#[inline(always)]
-pub(super) fn append(text: &mut Value, more: Value) {
-    *text = if text.is_defined() { text.take().joined(more) } else { more };
+    text.append_after(b' ', kept - length, new)
 }
 
 /// `$CHAR(code,...)`. A code that is not a byte gives nothing.

@@ -1,11 +1,15 @@
 //! M's arithmetic operators, digit for digit as GT.M computes them. Only a fractional or huge power is approximate.
 
+use std::hint::select_unpredictable;
+
 use super::Number;
-use super::number::{LIMIT, PRECISION, digit_count, overflow, ten_to, with_sign};
+use super::number::{LIMIT, PRECISION, digit_count, drop_digits, overflow, ten_to, with_sign};
 use crate::error::{Code, Error, Result};
 
 /// From here on, GT.M raises to a power in floating point.
 const EXACT_POWERS: u64 = 1_000_000;
+/// The most places that division finds by multiplying.
+const SHORT_PLACES: u32 = 6;
 
 #[cold]
 fn division_by_zero() -> Error {
@@ -20,54 +24,80 @@ impl Number {
     }
 
     /// `+`. The smaller operand is first cut at the larger one's 18th digit.
-    #[inline]
+    #[inline(always)]
     pub fn plus(self, other: Number) -> Result<Number> {
-        if self.exponent | other.exponent == 0 && (self.mantissa + other.mantissa).abs() < LIMIT {
-            return Ok(Number { mantissa: self.mantissa + other.mantissa, exponent: 0 });
+        let (coarse, fine) = select_unpredictable(self.exponent >= other.exponent, (self, other), (other, self));
+        if let Some(mantissa) = coarse.shifted((coarse.exponent - fine.exponent) as u32, LIMIT)
+            && (mantissa + fine.mantissa).unsigned_abs() < LIMIT as u64
+        {
+            return Number::from_short(mantissa + fine.mantissa, fine.exponent);
         }
-        let (coarse, fine) = if self.exponent >= other.exponent { (self, other) } else { (other, self) };
-        let shift = coarse.exponent.abs_diff(fine.exponent);
-        let (sum, exponent) = match coarse.shifted(shift, LIMIT) {
-            Some(mantissa) => (mantissa + fine.mantissa, fine.exponent),
-            None => {
-                let (size, exponent) = coarse.widened();
-                let cut = fine.mantissa.unsigned_abs() / ten_to(exponent.abs_diff(fine.exponent));
-                (with_sign(size, coarse.mantissa < 0) + with_sign(cut, fine.mantissa < 0), exponent)
-            }
+        coarse.long_sum(fine).ok_or_else(overflow)
+    }
+
+    /// A sum that takes over 18 digits on the way. The exponent of `fine` is not the higher.
+    #[inline(never)]
+    fn long_sum(self, fine: Number) -> Option<Number> {
+        let (size, exponent) = self.widened();
+        let (sum, exponent) = if exponent <= fine.exponent {
+            (self.mantissa * ten_to(self.exponent.abs_diff(fine.exponent)) as i64 + fine.mantissa, fine.exponent)
+        } else {
+            let cut = drop_digits(fine.mantissa.unsigned_abs(), exponent.abs_diff(fine.exponent));
+            (with_sign(size, self.mantissa < 0) + with_sign(cut, fine.mantissa < 0), exponent)
         };
         let (sum, exponent) = if sum.abs() < LIMIT { (sum, exponent) } else { (sum / 10, exponent + 1) };
-        Number::from_short(sum, exponent)
+        Number::in_range(sum, exponent)
     }
 
     /// `-`.
-    #[inline]
+    #[inline(always)]
     pub fn minus(self, other: Number) -> Result<Number> {
         self.plus(other.negated())
     }
 
     /// `*`.
-    #[inline]
+    #[inline(always)]
     pub fn times(self, other: Number) -> Result<Number> {
-        Number::new(i128::from(self.mantissa) * i128::from(other.mantissa), self.exponent + other.exponent)
-    }
-
-    /// `/`.
-    #[inline]
-    pub fn divided_by(self, other: Number) -> Result<Number> {
-        match self.mantissa.checked_rem(other.mantissa) {
-            None => Err(division_by_zero()),
-            Some(0) => Number::from_short(self.mantissa / other.mantissa, self.exponent - other.exponent),
-            Some(_) => self.long_division(other),
+        #[inline(never)]
+        fn long(left: i64, right: i64, exponent: i32) -> Option<Number> {
+            let size = u128::from(left.unsigned_abs()) * u128::from(right.unsigned_abs());
+            Number::from_long(size, (left ^ right) < 0, exponent)
+        }
+        let exponent = self.exponent + other.exponent;
+        match self.mantissa.checked_mul(other.mantissa) {
+            Some(product) if product.unsigned_abs() < LIMIT as u64 => Number::from_short(product, exponent),
+            _ => long(self.mantissa, other.mantissa, exponent).ok_or_else(overflow),
         }
     }
 
-    fn long_division(self, other: Number) -> Result<Number> {
+    /// `/`.
+    #[inline(always)]
+    pub fn divided_by(self, other: Number) -> Result<Number> {
+        let exponent = self.exponent - other.exponent;
+        match self.mantissa.checked_rem(other.mantissa) {
+            None => Err(division_by_zero()),
+            Some(0) => Number::from_short(self.mantissa / other.mantissa, exponent),
+            Some(_) => self.long_division(other).ok_or_else(overflow),
+        }
+    }
+
+    #[inline(never)]
+    fn long_division(self, other: Number) -> Option<Number> {
+        // Dividing by a power of ten only moves the point, and dividing by one of two multiplies by fives as well.
+        let places = other.mantissa.trailing_zeros();
+        if places <= SHORT_PLACES && self.mantissa.abs() < LIMIT / ten_to(SHORT_PLACES) as i64 {
+            let (fives, odd) = ((ten_to(places) >> places) as i64, other.mantissa >> places);
+            if odd == 1 || odd == fives {
+                let mantissa = if odd == 1 { self.mantissa * fives } else { self.mantissa };
+                return Number::in_range(mantissa, self.exponent - other.exponent - places as i32);
+            }
+        }
         let ((dividend, dividend_exponent), (divisor, divisor_exponent)) = (self.widened(), other.widened());
         // The quotient has exactly 18 digits. It fits a word, so this is one hardware division on x86-64.
         let places = PRECISION - u32::from(dividend >= divisor);
         let quotient = (u128::from(dividend) * u128::from(ten_to(places)) / u128::from(divisor)) as u64;
         let negative = (self.mantissa < 0) != (other.mantissa < 0);
-        Number::from_short(with_sign(quotient, negative), dividend_exponent - divisor_exponent - places as i32)
+        Number::in_range(with_sign(quotient, negative), dividend_exponent - divisor_exponent - places as i32)
     }
 
     /// `\`.

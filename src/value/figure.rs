@@ -1,9 +1,13 @@
 //! Writes numbers: in canonical form, and as `$JUSTIFY` and `$FNUMBER` lay them out.
 //!
-//! Text is written from right to left, several bytes at a time. A store may begin too early, since the next one
-//! overwrites the excess; that way little depends on how many digits there are.
+//! Most numbers make a short string, which is built in registers. Any other is written from right to left, several
+//! bytes at a time. A store may begin too early, since the next one overwrites the excess; that way little depends on
+//! how many digits there are.
 
-use super::number::{digit_count, ten_to};
+use super::number::{digit_count, drop_digits, ten_to, with_sign};
+use super::parse::ZEROS;
+use super::repr::SHORT_CAPACITY;
+use super::strings::low_bytes;
 use super::{Number, Value, check_length};
 use crate::error::Result;
 
@@ -12,10 +16,10 @@ const MARGIN: usize = 16;
 /// A sign, a point, 42 zeros and 18 digits fit after the margin.
 const ROOM: usize = MARGIN + 64;
 
-/// A comma and the three digits of each number below 1000.
-static GROUPS: [[u8; 4]; 1000] = {
-    let (mut groups, mut group) = ([[b','; 4]; 1000], 0);
-    while group < groups.len() {
+/// A comma and the three digits of each number below 1000. With 1024 entries, a mask keeps an index in bounds.
+static GROUPS: [[u8; 4]; 1024] = {
+    let (mut groups, mut group) = ([[b','; 4]; 1024], 0);
+    while group < 1000 {
         groups[group] = [b',', b'0' + (group / 100) as u8, b'0' + (group / 10 % 10) as u8, b'0' + (group % 10) as u8];
         group += 1;
     }
@@ -23,6 +27,7 @@ static GROUPS: [[u8; 4]; 1000] = {
 };
 
 /// A number, and how its size is to be shown.
+#[derive(Clone, Copy)]
 pub struct Figure {
     /// After any rounding, which may leave zeros at the end of the mantissa.
     number: Number,
@@ -44,9 +49,8 @@ impl Figure {
     #[inline(always)]
     pub fn rounded(mut number: Number, places: i32) -> Figure {
         if let excess @ 1.. = -number.exponent - places {
-            let unit = ten_to(excess as u32);
-            let size = (number.mantissa.unsigned_abs() + unit / 2) / unit;
-            number = Number { mantissa: size as i64 * number.mantissa.signum(), exponent: -places };
+            let size = drop_digits(number.mantissa.unsigned_abs() + ten_to(excess as u32) / 2, excess as u32);
+            number = Number { mantissa: with_sign(size, number.mantissa < 0), exponent: -places };
         }
         Figure { number, places: places as usize, least_whole: 1, grouped: false }
     }
@@ -57,9 +61,59 @@ impl Figure {
         self.number.mantissa.signum()
     }
 
+    /// The number, if its canonical text is just what this figure shows after a minus sign. A program that rounds to
+    /// calculate further then has no text written and read back.
+    #[inline(always)]
+    pub fn as_canonical(&self) -> Option<Number> {
+        let (size, places) = (self.number.mantissa.unsigned_abs(), self.places as u32);
+        let is_same = places == 0
+            || self.number.exponent == -(places as i32) && size >= ten_to(places) && !size.is_multiple_of(10);
+        (is_same && !self.grouped).then_some(self.number)
+    }
+
     /// The size between `prefix` and `suffix`, at the right of `width` columns.
     #[inline(always)]
-    pub fn to_value(&self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
+    pub fn to_value(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
+        match self.to_short(prefix, suffix, width) {
+            Some(short) => Ok(short),
+            None => self.through_memory(prefix, suffix, width),
+        }
+    }
+
+    /// `to_value`, if what is before the point and the rest each fit a word, and the whole is a short string.
+    #[inline(always)]
+    fn to_short(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Option<Value> {
+        let (size, own_places) = (self.number.mantissa.unsigned_abs(), -self.number.exponent as u32);
+        if own_places > 7 || self.places + usize::from(suffix.is_some()) > 7 {
+            return None;
+        }
+        let whole = drop_digits(size, own_places);
+        let fraction = size - whole * ten_to(own_places);
+        let (left, zeros) = match whole {
+            ..1_000_000 if self.grouped => (group(whole / 1000) | group(whole % 1000) << 32, group(0) | group(0) << 32),
+            ..10_000_000 if !self.grouped => (eight_digits(whole as u32), ZEROS),
+            _ => return None,
+        };
+        let unused = (left ^ zeros | (self.least_whole as u64) << 56).trailing_zeros() as usize / 8;
+
+        let right = match self.places {
+            ..=3 => group(fraction * ten_to(3 - own_places)),
+            _ => eight_digits((fraction * ten_to(7 - own_places)) as u32),
+        };
+        let after = self.places + usize::from(self.places > 0);
+        let right = (right & !0xff | u64::from(b'.')) & low_bytes(after) as u64;
+        let right = suffix.map_or(right, |suffix| right | u64::from(suffix) << (8 * after));
+
+        // The first byte on the left is never used, so there is always one before the text, for the prefix.
+        let text = (u128::from(right) << 64 | u128::from(left)) >> (8 * (unused - 1) % 64);
+        let text = text & !0xff | u128::from(prefix.map_or(0, |prefix| prefix ^ b' '));
+        let length = 8 - unused + after + usize::from(suffix.is_some());
+        let width = width.max(length + usize::from(prefix.is_some()));
+        (width <= SHORT_CAPACITY).then(|| Value::from_padded(text, width - length, width))
+    }
+
+    #[inline(never)]
+    fn through_memory(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
         let length = usize::from(prefix.is_some()) + self.length() + usize::from(suffix.is_some());
         let width = width.max(length);
         let (mut stack, mut heap) = ([b'0'; MARGIN + 32], None);
@@ -144,6 +198,16 @@ impl Digits {
     #[inline(never)]
     pub(super) fn write(&mut self, value: &Value) -> &[u8] {
         let Some(number) = value.as_number() else { return b"" };
+        let Some((bytes, length)) = number.to_short_text().as_ref().and_then(Value::packed) else {
+            return self.write_long(number);
+        };
+        let room = self.0.insert([b'0'; ROOM]);
+        room[..size_of::<u128>()].copy_from_slice(&bytes.to_le_bytes());
+        &room[..length]
+    }
+
+    #[inline(never)]
+    fn write_long(&mut self, number: Number) -> &[u8] {
         let room = self.0.insert([b'0'; ROOM]);
         let start = Figure::canonical(number).write(room, ROOM);
         room[start - 1] = b'-';
@@ -159,23 +223,76 @@ impl Value {
     }
 }
 
-/// The last eight digits of `size`, the first in the lowest byte.
+/// A comma and the three digits of a number below 1000, the first in the lowest byte.
+#[inline(always)]
+fn group(size: u64) -> u64 {
+    u32::from_le_bytes(GROUPS[size as usize % GROUPS.len()]).into()
+}
+
+/// The eight digits of a size below 1E8, the first in the lowest byte.
 #[inline(always)]
 pub fn eight_digits(size: u32) -> u64 {
-    let group = |group: u32| u64::from(u32::from_le_bytes(GROUPS[group as usize % 1000]) >> 8);
-    group(size / 1_000_000) >> 8 | group(size / 1000) << 16 | group(size) << 40
+    let (millions, thousands) = (size / 1_000_000, size / 1000);
+    let digits = |size: u32| group(size.into()) >> 8;
+    digits(millions) >> 8 | digits(thousands - millions * 1000) << 16 | digits(size - thousands * 1000) << 40
 }
 
 impl Number {
-    /// A small integer never leaves the registers.
     #[inline(never)]
     fn to_string_value(self) -> Value {
         #[inline(never)]
-        fn through_memory(number: Number) -> Value {
-            Value::from_bytes(Digits::new().write(&number.into()))
+        fn in_general(number: Number) -> Value {
+            number.to_short_text().unwrap_or_else(|| Value::from_bytes(Digits::new().write_long(number)))
         }
-        let (0, size @ 0..100_000_000) = (self.exponent, self.mantissa) else { return through_memory(self) };
-        let length = digit_count(size as u64 | 1);
-        Value::from_packed((eight_digits(size as u32) >> (64 - 8 * length)).into(), length as usize)
+        self.to_eight_digits().unwrap_or_else(|| in_general(self))
+    }
+
+    /// The text of a natural number below 1E8.
+    #[inline(always)]
+    fn to_eight_digits(self) -> Option<Value> {
+        let (0, size @ 0..100_000_000) = (self.exponent, self.mantissa) else { return None };
+        let digits = eight_digits(size as u32);
+        let unused_bits = (digits ^ ZEROS | 1 << 56).trailing_zeros() & 0x38;
+        Some(Value::from_packed((digits >> unused_bits).into(), 8 - unused_bits as usize / 8))
+    }
+
+    /// The canonical text of most numbers that have a short one.
+    #[inline(always)]
+    fn to_short_text(self) -> Option<Value> {
+        if let (0, size @ 100_000_000..1_000_000_000_000_000) = (self.exponent, self.mantissa) {
+            let first = Number { mantissa: size / 100_000_000, ..self }.to_eight_digits()?;
+            return first.concat_short(&Value::from_packed(eight_digits((size % 100_000_000) as u32).into(), 8));
+        }
+        self.to_eight_digits()
+            .or_else(|| Figure::canonical(self).to_short((self.mantissa < 0).then_some(b'-'), None, 0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_figure_is_the_same_in_registers_and_in_memory() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..100_000 {
+            let limit = 10_i128.pow(random.u32(..=18));
+            let size = if random.u8(..8) == 0 { limit - random.i128(0..2) } else { random.i128(0..limit) };
+            let exponent = [0, -2, random.i32(-20..3)][random.usize(..3)];
+            let number = Number::new(if random.bool() { size } else { -size }, exponent).unwrap();
+            assert_eq!(number.to_string_value().as_bytes(), Some(Digits::new().write_long(number)));
+
+            let mut figure =
+                if random.bool() { Figure::canonical(number) } else { Figure::rounded(number, random.i32(0..10)) };
+            figure.grouped = random.bool();
+            let [prefix, suffix] = [b'(', b')'].map(|mark| random.bool().then_some(mark));
+            let width = random.usize(..18);
+            let expected = figure.through_memory(prefix, suffix, width).unwrap();
+            assert_eq!(figure.to_value(prefix, suffix, width).unwrap(), expected);
+            if let Some(same) = figure.as_canonical() {
+                let text = figure.through_memory((figure.sign() < 0).then_some(b'-'), None, 0).unwrap();
+                assert_eq!(text.canonical_number(), Some(same));
+            }
+        }
     }
 }

@@ -29,6 +29,24 @@ pub(super) fn ten_to(power: u32) -> u64 {
     POWERS[power.min(19) as usize]
 }
 
+/// `size / 10^count`, for a size below 2^63. Multiplying by a reciprocal is several times quicker than dividing.
+#[inline(always)]
+pub(super) fn drop_digits(size: u64, count: u32) -> u64 {
+    /// `2^(63+shift) / 10^count` rounded up, and the shift. The excess is below `2^shift`, so no quotient changes.
+    const RECIPROCALS: [(u64, u32); 20] = {
+        let (mut reciprocals, mut count) = ([(0, 0); 20], 0);
+        while count <= PRECISION {
+            let unit = 10_u128.pow(count);
+            let shift = unit.next_power_of_two().ilog2();
+            reciprocals[count as usize] = ((1_u128 << (63 + shift)).div_ceil(unit) as u64, shift);
+            count += 1;
+        }
+        reciprocals
+    };
+    let (reciprocal, shift) = RECIPROCALS[count.min(19) as usize];
+    ((u128::from(size << 1) * u128::from(reciprocal)) >> 64) as u64 >> shift
+}
+
 /// How many digits a number of `bits` bits has, or one fewer. 1233/4096 is just under log10(2).
 #[inline(always)]
 fn digits_at_least(bits: u32) -> u32 {
@@ -81,60 +99,87 @@ impl Number {
         if mantissa.unsigned_abs() < LIMIT as u128 {
             Number::from_short(mantissa as i64, exponent)
         } else {
-            Number::from_long(mantissa, exponent)
+            Number::from_long(mantissa.unsigned_abs(), mantissa < 0, exponent).ok_or_else(overflow)
         }
     }
 
     /// As `new`, for a mantissa of at most 18 digits.
     #[inline(always)]
     pub(super) fn from_short(mantissa: i64, exponent: i32) -> Result<Number> {
-        if exponent == 0 || ((LOWEST_POWER..0).contains(&exponent) && mantissa % 10 != 0) {
-            return Ok(Number { mantissa, exponent });
-        }
-        Number::normalised(mantissa, exponent)
+        Number::in_range(mantissa, exponent).ok_or_else(overflow)
     }
 
-    /// As `new`, for a mantissa of over 18 digits.
-    fn from_long(mantissa: i128, exponent: i32) -> Result<Number> {
-        let size = mantissa.unsigned_abs();
+    /// As `from_short`, with `None` for a number that is too large.
+    #[inline(always)]
+    pub(super) fn in_range(mantissa: i64, exponent: i32) -> Option<Number> {
+        if exponent == 0 || (LOWEST_POWER..0).contains(&exponent) && !mantissa.unsigned_abs().is_multiple_of(10) {
+            Some(Number { mantissa, exponent })
+        } else if (LOWEST_POWER..0).contains(&exponent) {
+            Some(Number::without_zeros(mantissa, exponent))
+        } else {
+            Number::normalised(mantissa, exponent)
+        }
+    }
+
+    /// A fraction that is in range, and whose mantissa ends in a zero. It seldom ends in two.
+    #[inline(never)]
+    fn without_zeros(mantissa: i64, exponent: i32) -> Number {
+        let (mantissa, exponent) = (mantissa / 10, exponent + 1);
+        if exponent == 0 || !mantissa.unsigned_abs().is_multiple_of(10) {
+            return Number { mantissa, exponent };
+        }
+        Number::stripped(mantissa, exponent)
+    }
+
+    /// As `in_range`, for a size of over 18 digits.
+    #[inline]
+    pub(super) fn from_long(size: u128, negative: bool, exponent: i32) -> Option<Number> {
         // One division, whose quotient fits a word, leaves 18 or 19 digits; only the very longest leave 20.
         let mut cut = (digits_at_least(u128::BITS - size.leading_zeros()) - PRECISION).min(19);
         let mut kept = size / u128::from(ten_to(cut));
         if kept >= u128::from(ten_to(19)) {
             (kept, cut) = (kept / 10, cut + 1);
         }
-        let kept = kept as u64;
-        let (kept, cut) = if kept >= LIMIT as u64 { (kept / 10, cut + 1) } else { (kept, cut) };
-        Number::from_short(with_sign(kept, mantissa < 0), exponent.saturating_add_unsigned(cut))
+        let (kept, is_over) = (kept as u64, kept as u64 >= LIMIT as u64);
+        let (kept, cut) = (select_unpredictable(is_over, kept / 10, kept), cut + u32::from(is_over));
+        Number::in_range(with_sign(kept, negative), exponent.saturating_add_unsigned(cut))
     }
 
     /// Checks the range, and gives a mantissa of at most 18 digits its one form.
-    fn normalised(mantissa: i64, mut exponent: i32) -> Result<Number> {
-        let mut size = mantissa.unsigned_abs();
-        let first_digit = exponent.saturating_add(digit_count(size) as i32 - 1);
-        if size == 0 || first_digit < LOWEST_POWER {
-            return Ok(Number::ZERO);
-        } else if first_digit > HIGHEST_POWER {
-            return Err(overflow());
+    #[inline(never)]
+    fn normalised(mantissa: i64, exponent: i32) -> Option<Number> {
+        let first_digit = exponent.saturating_add(digit_count(mantissa.unsigned_abs()) as i32 - 1);
+        if mantissa == 0 || first_digit < LOWEST_POWER {
+            return Some(Number::ZERO);
         }
+        (first_digit <= HIGHEST_POWER).then(|| Number::stripped(mantissa, exponent))
+    }
+
+    /// The one form of a number that is in range.
+    #[inline(always)]
+    fn stripped(mantissa: i64, mut exponent: i32) -> Number {
+        let mut size = mantissa.unsigned_abs();
         if size.is_multiple_of(10_000) {
+            if size == 0 {
+                return Number::ZERO;
+            }
             exponent += strip_zeros::<16>(&mut size) + strip_zeros::<8>(&mut size) + strip_zeros::<4>(&mut size);
         }
         exponent += strip_zeros::<2>(&mut size) + strip_zeros::<1>(&mut size);
-        if exponent > 0 && first_digit < PRECISION as i32 {
+        if exponent > 0 && size < ten_to(PRECISION.saturating_sub(exponent as u32)) {
             (size, exponent) = (size * ten_to(exponent as u32), 0);
         }
-        Ok(Number { mantissa: with_sign(size, mantissa < 0), exponent })
+        Number { mantissa: with_sign(size, mantissa < 0), exponent }
     }
 
     /// The integer part, held at the limits of `i64`.
     #[inline]
     pub fn to_int(self) -> i64 {
-        let scale = ten_to(self.exponent.unsigned_abs());
+        let places = self.exponent.unsigned_abs();
         if self.exponent < 0 {
-            with_sign(self.mantissa.unsigned_abs() / scale, self.mantissa < 0)
+            with_sign(drop_digits(self.mantissa.unsigned_abs(), places), self.mantissa < 0)
         } else {
-            (i128::from(self.mantissa) * i128::from(scale)).clamp(i64::MIN.into(), i64::MAX.into()) as i64
+            (i128::from(self.mantissa) * i128::from(ten_to(places))).clamp(i64::MIN.into(), i64::MAX.into()) as i64
         }
     }
 
@@ -150,8 +195,10 @@ impl Ord for Number {
     #[inline]
     fn cmp(&self, other: &Number) -> Ordering {
         let shift = self.exponent - other.exponent;
-        let scaled =
-            |number: &Number, shift: i32| i128::from(number.mantissa) * i128::from(ten_to(shift.max(0) as u32));
+        // Held at 10^18, the scale still takes any mantissa but 0 past every other.
+        let scaled = |number: &Number, shift: i32| {
+            i128::from(number.mantissa) * i128::from(ten_to(shift.clamp(0, PRECISION as i32) as u32) as i64)
+        };
         scaled(self, shift).cmp(&scaled(other, -shift))
     }
 }

@@ -4,14 +4,14 @@ use super::number::{LIMIT, PRECISION, with_sign};
 use super::{Number, Value};
 use crate::error::Result;
 
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+pub(super) const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
-/// The number that up to eight digits stand for, one to a byte and the last highest, if all bytes are digits' values.
+/// The number that eight digits' values stand for, one to a byte and the last highest.
 #[inline(always)]
-fn eight_digits_value(digits: u64) -> Option<u64> {
+fn eight_digits_value(digits: u64) -> u64 {
     let twos = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (non_digits(digits) == 0).then_some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
 
 /// The high bit of the lowest byte that is over 9, and perhaps of bytes above it.
@@ -20,32 +20,41 @@ fn non_digits(digits: u64) -> u64 {
     (digits.wrapping_add(u64::from_le_bytes([0x80 - 10; 8])) | digits) & u64::from_le_bytes([0x80; 8])
 }
 
-impl Value {
-    /// A string of one to eight bytes, as digits' values with the last byte highest and zeros before the first.
-    #[inline(always)]
-    fn aligned_digits(&self) -> Option<u64> {
-        let (bytes, length @ 1..=8) = self.packed()? else { return None };
-        Some((bytes as u64 ^ ZEROS) << (64 - 8 * length))
-    }
+/// The size and exponent of the number that `text` begins with, if it has no sign, no `E` and at most seven digits.
+#[inline(always)]
+fn short_decimal(text: u128) -> Option<(u64, i32)> {
+    let (mut digits, later) = (text as u64 ^ ZEROS, (text >> 8) as u64 ^ ZEROS);
+    let point = non_digits(digits).trailing_zeros() & 0x38;
+    // All that follows a point moves down over it.
+    let after_point = if (digits >> point) as u8 == b'.' ^ b'0' { u64::MAX << point } else { 0 };
+    digits = digits & !after_point | later & after_point;
+    let end = non_digits(digits).trailing_zeros() & 0x38;
+    (end > 0 && (digits >> end) as u8 != b'E' ^ b'0')
+        .then(|| (eight_digits_value(digits << (64 - end)), (point as i32 - end as i32) >> 3))
+}
 
+impl Value {
     /// The number, if this is a string of a few digits and nothing else.
     #[inline(always)]
     pub(super) fn short_integer(&self) -> Option<Number> {
-        Some(Number { mantissa: eight_digits_value(self.aligned_digits()?)? as i64, exponent: 0 })
+        let (bytes, length @ 1..=8) = self.packed()? else { return None };
+        let digits = (bytes as u64 ^ ZEROS) << (64 - 8 * length);
+        (non_digits(digits) == 0).then(|| Number { mantissa: eight_digits_value(digits) as i64, exponent: 0 })
     }
 
     /// The number at the start of a string. A few digits around a point are read all at once.
     #[inline(never)]
     pub(super) fn parse_number(&self) -> Result<Number> {
-        let short_decimal = self.aligned_digits().and_then(|digits| {
-            let point = non_digits(digits).trailing_zeros() & 0x38;
-            let (whole, fraction) = (digits & !(u64::MAX << point), digits & (u64::MAX << 8 << point));
-            let size = eight_digits_value(whole << 8 | fraction)?;
-            ((digits >> point) as u8 == b'.' ^ b'0').then_some((size as i64, point as i32 / 8 - 7))
-        });
-        match short_decimal {
-            Some((mantissa, exponent)) => Number::from_short(mantissa, exponent),
-            None => Number::parse(self.as_bytes().unwrap_or_default()),
+        let text = self.as_bytes().unwrap_or_default();
+        let start = match self.packed() {
+            Some((bytes, _)) => bytes,
+            None => text.first_chunk().map_or(0, |&bytes| u128::from_le_bytes(bytes)),
+        };
+        let negative = start as u8 == b'-';
+        match short_decimal(if negative { start >> 8 } else { start }) {
+            Some((size, exponent)) => Number::from_short(with_sign(size, negative), exponent),
+            None if !Number::may_begin_with(start as u8) && start as u8 != b'+' => Ok(Number::ZERO),
+            None => Number::parse(text),
         }
     }
 }
@@ -54,6 +63,13 @@ impl Value {
 #[inline(always)]
 fn take_digits(text: &mut &[u8], size: &mut u64) -> i32 {
     let length = text.len();
+    while let Some((&eight, rest)) = text.split_first_chunk()
+        && let digits = u64::from_le_bytes(eight) ^ ZEROS
+        && non_digits(digits) == 0
+        && *size < LIMIT as u64 / 100_000_000
+    {
+        (*size, *text) = (*size * 100_000_000 + eight_digits_value(digits), rest);
+    }
     while let [digit @ b'0'..=b'9', rest @ ..] = *text
         && *size < LIMIT as u64 / 10
     {

@@ -10,19 +10,43 @@ use super::repr::SHORT_CAPACITY;
 use super::{MAX_STRING, Value, check_length};
 use crate::error::Result;
 
+/// The least room for further fields that a record gets when it grows.
+const FIELD_ROOM: usize = 24;
+
+/// Ones in the lowest `length` bytes, for a length of up to 15.
+#[inline(always)]
+pub(super) const fn low_bytes(length: usize) -> u128 {
+    const MASKS: [u128; 16] = {
+        let (mut masks, mut length) = ([0; 16], 0);
+        while length < masks.len() {
+            masks[length] = (1 << (8 * length)) - 1;
+            length += 1;
+        }
+        masks
+    };
+    MASKS[length & 0xf]
+}
+
 impl Value {
     /// The first `length` of `bytes`, lowest first, as a short string.
     #[inline(always)]
     pub fn from_low_bytes(bytes: u128, length: usize) -> Value {
-        const MASKS: [u128; 16] = {
-            let (mut masks, mut length) = ([0; 16], 0);
-            while length < masks.len() {
-                masks[length] = (1 << (8 * length)) - 1;
-                length += 1;
+        Value::from_packed(bytes & low_bytes(length), length)
+    }
+
+    /// A short string of `length` bytes: `blanks` blanks, and then all but the lowest of `bytes`. That one is XORed
+    /// into the last blank, to make a sign of it.
+    #[inline(always)]
+    pub(super) fn from_padded(bytes: u128, blanks: usize, length: usize) -> Value {
+        const BLANKS: [u128; 16] = {
+            let (mut blanks, mut count) = ([0; 16], 0);
+            while count < blanks.len() {
+                blanks[count] = (u128::from_le_bytes([b' '; 16]) & low_bytes(count)) << 8;
+                count += 1;
             }
-            masks
+            blanks
         };
-        Value::from_packed(bytes & MASKS[length & 0xf], length)
+        Value::from_packed((bytes << (8 * (blanks & 0xf)) ^ BLANKS[blanks & 0xf]) >> 8, length)
     }
 
     /// The length of a value that is held as a string.
@@ -119,14 +143,41 @@ impl Value {
     pub fn after_blanks(self, count: usize) -> Value {
         #[inline(never)]
         fn long(text: Value, count: usize) -> Value {
-            let bytes = text.as_bytes().unwrap_or_default();
-            Value::filled(count + bytes.len(), b' ', |out| out[count..].copy_from_slice(bytes))
+            let Some((bytes, length)) = text.packed() else {
+                let bytes = text.as_bytes().unwrap_or_default();
+                return Value::filled(count + bytes.len(), b' ', |out| out[count..].copy_from_slice(bytes));
+            };
+            let last = bytes << 8 << (8 * (SHORT_CAPACITY - length)) | u128::from_le_bytes([b' '; 16]) >> (8 * length);
+            Value::filled(count + length, b' ', |out| {
+                out.last_chunk_mut().into_iter().for_each(|end| *end = last.to_le_bytes())
+            })
         }
-        match count + self.string_length() {
+        match self.packed() {
+            Some((bytes, length)) if count + length <= SHORT_CAPACITY => {
+                Value::from_padded(bytes << 8, count, count + length)
+            }
             _ if count == 0 => self,
-            ..=SHORT_CAPACITY => Value::repeated(b' ', count).joined(self),
             _ => long(self, count),
         }
+    }
+
+    /// Appends `count` copies of `byte` and then the string `new`, to a string or to an undefined value. A record is
+    /// mostly built a field at a time, so a new buffer has room for more.
+    #[inline(always)]
+    pub fn append_after(&mut self, byte: u8, count: usize, new: Value) -> Result<()> {
+        let length = self.string_length();
+        check_length(count.saturating_add(length + new.string_length()))?;
+        let more = Value::repeated(byte, count).joined(new);
+        let bytes = more.as_bytes().unwrap_or_default();
+        if length == 0 {
+            *self = more;
+        } else if let Some(short) = self.concat_short(&more) {
+            *self = short;
+        } else if !self.extend_in_place(bytes) {
+            let start = self.as_bytes().unwrap_or_default();
+            *self = Value::from_parts_with_room(&[start, bytes], (length / 2).max(FIELD_ROOM));
+        }
+        Ok(())
     }
 
     /// `SET self=self_more`, if that needs no copy of this string and stays within the limit.

@@ -7,6 +7,16 @@ use super::{MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value};
 /// The most codes in one `$C()`, which is the most arguments that GT.M compiles.
 const MAX_CODES: usize = 256;
 
+/// One load is quicker than three tests of a range.
+static IS_ALPHANUMERIC: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
+
 /// Whether the byte stands between quotes. The others are control characters, with or without the high bit.
 #[inline(always)]
 pub fn is_graphic(byte: u8) -> bool {
@@ -76,19 +86,20 @@ fn write_codes(out: &mut Vec<u8>, codes: &[u8]) {
 }
 
 /// The canonical number, or the strings and `$C()` joined by `_`, at the start of `text`; and the rest.
-#[inline(always)]
+#[inline(never)]
 pub fn parse_value(text: &[u8]) -> Option<(Value, &[u8])> {
     match text {
-        [b'"', inside @ ..] => {
-            let (string, rest) = split_at_quote(inside)?;
-            match rest {
-                [b'"' | b'_', ..] => parse_joined(text),
-                _ => (string.len() <= MAX_STRING).then(|| (Value::from_bytes(string), rest)),
-            }
-        }
-        [b'$', ..] => parse_joined(text),
+        _ if let Some((string, rest)) = parse_plain(text) => Some((Value::from_bytes(string), rest)),
+        [b'"' | b'$', ..] => parse_joined(text),
         _ => parse_number(text),
     }
+}
+
+/// A string in quotes that has none inside and is not joined to more.
+#[inline(always)]
+fn parse_plain(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (string, rest) = split_at_quote(text.strip_prefix(b"\"")?)?;
+    (!matches!(rest, [b'"' | b'_', ..]) && string.len() <= MAX_STRING).then_some((string, rest))
 }
 
 /// What comes before and after the first quote.
@@ -100,16 +111,21 @@ fn split_at_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&text[..at], &text[at + 1..]))
 }
 
+/// A natural number of up to 18 digits that is a whole subscript.
+#[inline(always)]
+fn parse_natural(text: &[u8]) -> Option<(i64, &[u8])> {
+    let [first @ b'0'..=b'9', rest @ ..] = text else { return None };
+    let (mut natural, mut rest) = (i64::from(first - b'0'), rest);
+    while *first != b'0'
+        && let [digit @ b'0'..=b'9', more @ ..] = rest
+    {
+        (natural, rest) = (natural.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), more);
+    }
+    (matches!(rest, [b',' | b')', ..]) && text.len() - rest.len() <= 18).then_some((natural, rest))
+}
+
 #[inline(always)]
 fn parse_number(text: &[u8]) -> Option<(Value, &[u8])> {
-    let (mut integer, mut length) = (0_i64, 0);
-    while let Some(digit @ b'0'..=b'9') = text.get(length) {
-        integer = integer.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-        length += 1;
-    }
-    if (1..=18).contains(&length) && text.get(length) != Some(&b'.') && (text[0] != b'0' || length == 1) {
-        return Some((Value::small_int(integer), &text[length..]));
-    }
     let sign = usize::from(text.starts_with(b"-"));
     let length = sign + text[sign..].iter().take_while(|byte| matches!(byte, b'.' | b'0'..=b'9')).count();
     Some((Number::parse_canonical(&text[..length])?.into(), &text[length..]))
@@ -164,7 +180,7 @@ fn parse_codes<'t>(text: &'t [u8], string: &mut Vec<u8>) -> Option<&'t [u8]> {
 pub fn parse_reference<'t>(text: &'t [u8], subscripts: &mut Vec<Value>) -> Option<(&'t [u8], &'t [u8])> {
     let (name, rest) = parse_name(text)?;
     let before = subscripts.len();
-    let rest = parse_subscripts(rest, |subscript| subscripts.push(subscript));
+    let rest = parse_subscripts(rest, |subscript| subscripts.push(subscript.into_value()));
     if rest.is_none() {
         subscripts.truncate(before);
     }
@@ -176,16 +192,43 @@ pub fn parse_reference<'t>(text: &'t [u8], subscripts: &mut Vec<Value>) -> Optio
 pub fn parse_name(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let caret = usize::from(text.starts_with(b"^"));
     let [b'%' | b'A'..=b'Z' | b'a'..=b'z', more @ ..] = &text[caret..] else { return None };
-    Some(text.split_at(caret + 1 + more.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()))
+    Some(text.split_at(caret + 1 + more.iter().take_while(|&&byte| IS_ALPHANUMERIC[usize::from(byte)]).count()))
+}
+
+/// A subscript as it was read. One that is only passed over costs no value.
+pub enum Literal<'t> {
+    Natural(i64),
+    Plain(&'t [u8]),
+    Other(Value),
+}
+
+impl Literal<'_> {
+    #[inline(always)]
+    pub fn into_value(self) -> Value {
+        match self {
+            Literal::Natural(natural) => Value::small_int(natural),
+            Literal::Plain(string) => Value::from_bytes(string),
+            Literal::Other(value) => value,
+        }
+    }
 }
 
 /// Gives `take` each of the literal subscripts, if any, at the start of `text`; and gives the rest.
 #[inline(always)]
-pub fn parse_subscripts(text: &[u8], mut take: impl FnMut(Value)) -> Option<&[u8]> {
+pub fn parse_subscripts(text: &[u8], mut take: impl FnMut(Literal)) -> Option<&[u8]> {
     let Some(mut text) = text.strip_prefix(b"(") else { return Some(text) };
     for _ in 0..MAX_SUBSCRIPTS {
-        let (subscript, rest) = parse_value(text)?;
-        take(subscript);
+        let rest = if let Some((natural, rest)) = parse_natural(text) {
+            take(Literal::Natural(natural));
+            rest
+        } else if let Some((string, rest)) = parse_plain(text) {
+            take(Literal::Plain(string));
+            rest
+        } else {
+            let (value, rest) = parse_value(text)?;
+            take(Literal::Other(value));
+            rest
+        };
         match rest {
             [b',', more @ ..] => text = more,
             [b')', rest @ ..] => return Some(rest),

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use num_bigint::{BigInt, Sign};
 
 use crate::error::Result;
+use crate::value::number::drop_digits;
 use crate::value::{Number, Value};
 
 /// The model is fixed point, with room for the places of any product.
@@ -139,7 +140,7 @@ fn integers_become_their_text() {
 fn short_numbers_are_read_and_written_in_registers_as_they_are_byte_by_byte() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..50_000 {
-        let text: Vec<u8> = (0..rng.u8(..11)).map(|_| rng.choice(*b"00112599..-/:E\0\xb0").unwrap()).collect();
+        let text: Vec<u8> = (0..rng.u8(..20)).map(|_| rng.choice(*b"0001125599..-+/:E\0\xb0").unwrap()).collect();
         let number = Value::from_bytes(&text).to_number().ok();
         assert_eq!(number, Number::parse(&text).ok(), "{text:?}");
         let value = number.map_or(Value::EMPTY, Value::from);
@@ -228,6 +229,30 @@ fn the_empty_string_collates_first_then_numbers_then_text() {
     for (i, left) in order.into_iter().map(Value::from).enumerate() {
         for (j, right) in order.into_iter().map(Value::from).enumerate() {
             assert_eq!(left.collate(&right.to_subscript()), i.cmp(&j), "{left:?} {right:?}");
+        }
+    }
+}
+
+#[test]
+fn dropping_digits_is_dividing() {
+    let mut rng = Rng::with_seed(7);
+    for count in 0..=19 {
+        let (unit, top) = (10_u64.pow(count), i64::MAX as u64);
+        for size in (0..200).map(|_| rng.u64(..=top) >> rng.u32(..63)).chain([top]) {
+            for size in [size, size / unit * unit, (size / unit * unit).saturating_sub(1)] {
+                assert_eq!(drop_digits(size, count), size / unit, "{size} {count}");
+            }
+        }
+    }
+}
+
+#[test]
+fn division_by_a_round_number_matches_the_model() {
+    let mut rng = Rng::with_seed(8);
+    for divisor in (0..9).flat_map(|power| [2, 5, 10, 20, -2, -10].map(|base: i128| base.pow(power))) {
+        for _ in 0..20 {
+            let (a, b) = (random_number(&mut rng), Number::new(divisor, rng.i32(-1..=0)).unwrap());
+            check(a.divided_by(b), quotient(&exact(a.mantissa, a.exponent), &exact(b.mantissa, b.exponent)), (a, b));
         }
     }
 }
