@@ -16,11 +16,15 @@ struct Bits<'v> {
 impl<'v> Bits<'v> {
     #[inline(always)]
     fn of(value: &'v Value) -> Result<Bits<'v>> {
-        match value.as_bytes() {
-            Some([unused @ ..8, bytes @ ..]) => {
+        #[cold]
+        fn malformed() -> Error {
+            Error::new(Code::INVBITSTR, "a bit string must begin with a byte from 0 to 7")
+        }
+        match value.bytes() {
+            [unused @ ..8, bytes @ ..] => {
                 Ok(Bits { value, bytes, length: (bytes.len() * 8).saturating_sub(usize::from(*unused)) })
             }
-            _ => Err(Error::new(Code::INVBITSTR, "a bit string must begin with a byte from 0 to 7")),
+            _ => Err(malformed()),
         }
     }
 
@@ -54,16 +58,23 @@ fn header(length: usize) -> u8 {
 /// ending in zeros; the other is not.
 #[inline(always)]
 fn combined(length: usize, left: &Bits, right: &Bits, combine: impl Fn(u128, u128) -> u128) -> Value {
-    let size = length.div_ceil(8);
-    if let (Some((left, _)), Some((right, _))) = (left.value.packed(), right.value.packed()) {
-        return Value::from_byte(header(length)).joined(Value::from_low_bytes(combine(left, right) >> 8, size));
+    match (left.value.packed(), right.value.packed()) {
+        (Some((left, _)), Some((right, _))) => {
+            Value::from_low_bytes(combine(left, right) & !0xff | u128::from(header(length)), 1 + length.div_ceil(8))
+        }
+        _ => combined_long(length, left.bytes, right.bytes, combine),
     }
-    let (longer, shorter) = if left.bytes.len() >= right.bytes.len() { (left, right) } else { (right, left) };
+}
+
+#[inline(never)]
+fn combined_long(length: usize, left: &[u8], right: &[u8], combine: impl Fn(u128, u128) -> u128) -> Value {
+    let size = length.div_ceil(8);
+    let (longer, shorter) = if left.len() >= right.len() { (left, right) } else { (right, left) };
     Value::filled(1 + size, 0, |out| {
         out[0] = header(length);
-        let shared = size.min(shorter.bytes.len());
-        out[1..=shared].copy_from_slice(&shorter.bytes[..shared]);
-        out[1..].iter_mut().zip(longer.bytes).for_each(|(to, &from)| *to = combine(from.into(), (*to).into()) as u8);
+        let shared = size.min(shorter.len());
+        out[1..=shared].copy_from_slice(&shorter[..shared]);
+        out[1..].iter_mut().zip(longer).for_each(|(to, &from)| *to = combine(from.into(), (*to).into()) as u8);
     })
 }
 
@@ -119,8 +130,15 @@ pub(super) fn get(arguments: &[&Value]) -> Result<Value> {
 pub(super) fn set(arguments: &[&Value]) -> Result<Value> {
     let bits = Bits::of(arguments[0])?;
     let (index, mask) = bits.locate(arguments[1])?;
-    let byte = bits.bytes[index] & !mask | spread(arguments[2].to_int()?) & mask;
-    bits.value.spliced(index + 1..index + 2, Value::from_byte(byte))
+    let change = (bits.bytes[index] ^ spread(arguments[2].to_int()?)) & mask;
+    #[inline(never)]
+    fn long(bits: &Value, at: usize, change: u8) -> Result<Value> {
+        bits.spliced(at..at + 1, Value::from_byte(bits.bytes()[at] ^ change))
+    }
+    match bits.value.packed() {
+        Some((bytes, length)) => Ok(Value::from_low_bytes(bytes ^ u128::from(change) << (8 * (index + 1)), length)),
+        None => long(bits.value, index + 1, change),
+    }
 }
 
 /// `$ZBITFIND(bits,truth[,from])`: the position after the bit that is found, or 0.

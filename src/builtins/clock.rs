@@ -51,7 +51,7 @@ pub fn zhorolog() -> Value {
     Second::read(now, |second| {
         let (mut micros, mut zone) = (itoa::Buffer::new(), itoa::Buffer::new());
         let (micros, zone) = (micros.format(now.subsec_microsecond()), zone.format(-second.offset));
-        let horolog = second.horolog.as_bytes().unwrap_or_default();
+        let horolog = second.horolog.bytes();
         Value::from_parts(&[horolog, b",", micros.as_bytes(), b",", zone.as_bytes()])
     })
 }

@@ -7,10 +7,9 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::clock::{SECONDS_A_DAY, UNIX_EPOCH_DAY};
-use super::or_empty;
 use super::strings::find_after;
 use crate::error::{Code, Error, Result};
-use crate::value::{Digits, Value, eight_digits};
+use crate::value::{Digits, Value, eight_digits, three_digits};
 
 /// From the start of 1840 to the end of 999999.
 const DAYS: RangeInclusive<i64> = -365..=364_570_088;
@@ -49,41 +48,43 @@ impl Moment {
         Ok(Moment { date, year: year as u32, seconds: seconds as u32 })
     }
 
-    /// Writes the field that `format` begins with, and gives the length of its code.
+    /// The number that a code stands for, if it is one of those that always give two digits.
     #[inline(always)]
-    fn write_field(&self, out: &mut Text, format: &[u8], months: &Value, weekdays: &Value) -> Option<usize> {
+    fn two_digit_field(&self, code: [u8; 2]) -> Option<u32> {
+        Some(match &code {
+            b"MM" => self.date.month() as u32,
+            b"DD" => self.date.day() as u32,
+            b"24" => self.seconds / 3600,
+            b"60" => self.seconds / 60 % 60,
+            b"SS" => self.seconds % 60,
+            _ => return None,
+        })
+    }
+
+    /// Writes any other field that `format` begins with, and gives the length of its code. Were this in the loop, the
+    /// compiler would work out every field beforehand.
+    #[inline(never)]
+    fn write_field(&self, out: &mut Text, format: &[u8], names: &[&Value]) -> Option<usize> {
         let Moment { date, year, seconds } = *self;
         let (number, width) = match format {
-            [mark @ (b'/' | b':' | b'.' | b',' | b'-' | b' ' | b'*' | b'+' | b';'), ..] => {
-                out.push(&[*mark], 1);
-                return Some(1);
-            }
+            [b'Y', b'E', b'A', b'R', ..] => (year, 4),
+            [b'Y', b'Y', rest @ ..] => (year, 2 + rest.iter().take(5).take_while(|&&code| code == b'Y').count()),
+            [b'1', b'2', ..] => ((seconds / 3600 + 11) % 12 + 1, 2),
             [b'A', b'M', ..] => {
                 out.push(if seconds < SECONDS_A_DAY as u32 / 2 { b"AM" } else { b"PM" }, 2);
                 return Some(2);
             }
             [b'M', b'O', b'N', ..] => {
-                write_name(out, months, MONTHS, date.month() - 1);
+                write_name(out, names.first(), MONTHS, date.month() - 1);
                 return Some(3);
             }
             [b'D', b'A', b'Y', ..] => {
-                write_name(out, weekdays, WEEKDAYS, date.weekday().to_sunday_zero_offset());
+                write_name(out, names.get(1), WEEKDAYS, date.weekday().to_sunday_zero_offset());
                 return Some(3);
             }
-            [b'Y', b'E', b'A', b'R', ..] => (year, 4),
-            [b'Y', b'Y', ..] => (year, format.iter().take(7).take_while(|&&code| code == b'Y').count()),
-            [b'M', b'M', ..] => (date.month() as u32, 2),
-            [b'D', b'D', ..] => (date.day() as u32, 2),
-            [b'2', b'4', ..] => (seconds / 3600, 2),
-            [b'1', b'2', ..] => ((seconds / 3600 + 11) % 12 + 1, 2),
-            [b'6', b'0', ..] => (seconds / 60 % 60, 2),
-            [b'S', b'S', ..] => (seconds % 60, 2),
             _ => return None,
         };
-        match width {
-            2 => out.push(&[b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8], 2),
-            _ => out.push(&(eight_digits(number) >> (64 - 8 * width)).to_le_bytes(), width),
-        }
+        out.push(&(eight_digits(number) >> (64 - 8 * width)).to_le_bytes(), width);
         Some(width)
     }
 }
@@ -106,11 +107,11 @@ impl Text {
 }
 
 /// Writes one of the names that commas separate in `given`, or of the `usual` three-letter ones if that is empty.
-#[inline(always)]
-fn write_name(out: &mut Text, given: &Value, usual: &[u8], index: i8) {
-    if given.is_empty() {
+#[inline(never)]
+fn write_name(out: &mut Text, given: Option<&&Value>, usual: &[u8], index: i8) {
+    let Some(given) = given.filter(|given| !given.is_empty()) else {
         return out.push(&usual[3 * index as usize..][..3], 3);
-    }
+    };
     let mut digits = Digits::new();
     let name = given.text(&mut digits).split(|&byte| byte == b',').nth(index as usize).unwrap_or_default();
     out.push(name, name.len());
@@ -119,22 +120,36 @@ fn write_name(out: &mut Text, given: &Value, usual: &[u8], index: i8) {
 /// `$ZDATE(horolog[,format[,months[,weekdays]]])`.
 pub(super) fn zdate(arguments: &[&Value]) -> Result<Value> {
     let moment = Moment::of(arguments[0])?;
-    let [format, months, weekdays] = [1, 2, 3].map(|index| or_empty(arguments, index));
     let mut digits = Digits::new();
-    let mut rest: &[u8] = match format.text(&mut digits) {
+    let mut rest: &[u8] = match arguments.get(1).map_or(&b""[..], |format| format.text(&mut digits)) {
         b"" | b"1" => b"MM/DD/YY",
         b"2" => b"DD-MON-YY",
         codes => codes,
     };
     let mut out = Text { bytes: [0; _], length: 0 };
-    while !rest.is_empty() {
-        let Some(length) = moment.write_field(&mut out, rest, &months, &weekdays) else {
-            return Err(Error::new(Code::ZDATEFMT, format!("$ZDATE has no code at {:?}", bstr::BStr::new(rest))));
+    while !rest.is_empty() && out.length <= MAX_LENGTH {
+        rest = match *rest {
+            [mark @ (b'/' | b':' | b'.' | b',' | b'-' | b' ' | b'*' | b'+' | b';'), ref rest @ ..] => {
+                out.push(&[mark], 1);
+                rest
+            }
+            [first, second, ref rest @ ..] if let Some(number) = moment.two_digit_field([first, second]) => {
+                out.push(&(three_digits(number.into()) >> 8).to_le_bytes(), 2);
+                rest
+            }
+            _ => match moment.write_field(&mut out, rest, arguments.get(2..).unwrap_or_default()) {
+                Some(length) => &rest[length..],
+                None => {
+                    return Err(Error::new(
+                        Code::ZDATEFMT,
+                        format!("$ZDATE has no code at {:?}", bstr::BStr::new(rest)),
+                    ));
+                }
+            },
         };
-        if out.length > MAX_LENGTH {
-            return Err(Error::new(Code::ZDATEFMT, format!("$ZDATE's result is over {MAX_LENGTH} bytes")));
-        }
-        rest = &rest[length..];
+    }
+    if out.length > MAX_LENGTH {
+        return Err(Error::new(Code::ZDATEFMT, format!("$ZDATE's result is over {MAX_LENGTH} bytes")));
     }
     Ok(Value::from_bytes(&out.bytes[..out.length]))
 }

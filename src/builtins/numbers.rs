@@ -32,16 +32,41 @@ fn justify_text(text: &Value, width: &Value) -> Result<Value> {
     Ok(text.after_blanks(blanks))
 }
 
+/// The commonest figures, which need no conversion and have few places. The code for them is short and calls nothing.
+#[inline(always)]
+fn plainly_rounded(value: &Value, places: &Value) -> Option<Figure> {
+    let places @ 0..=3 = places.as_int()? else { return None };
+    Some(Figure::rounded(value.as_number()?, places as i32))
+}
+
 #[inline(never)]
 fn justify_number(value: &Value, width: &Value, places: &Value) -> Result<Value> {
-    let width = width.to_int()?.max(0) as usize;
-    let figure = rounded(value, places)?;
-    if width <= 1
-        && let Some(number) = figure.as_canonical()
-    {
-        return Ok(number.into());
+    #[inline(never)]
+    fn in_general(value: &Value, width: &Value, places: &Value) -> Result<Value> {
+        let width = width.to_int()?.max(0) as usize;
+        let figure = rounded(value, places)?;
+        quickly_justified(figure, width).map_or_else(|| figure.through_memory(minus(figure), None, width), Ok)
     }
-    figure.to_value((figure.sign() < 0).then_some(b'-'), None, width)
+    if let Some(width @ 0..) = width.as_int()
+        && let Some(figure) = plainly_rounded(value, places)
+        && let Some(result) = quickly_justified(figure, width as usize)
+    {
+        return Ok(result);
+    }
+    in_general(value, width, places)
+}
+
+#[inline(always)]
+fn quickly_justified(figure: Figure, width: usize) -> Option<Value> {
+    match width {
+        ..=1 if let Some(number) = figure.as_canonical() => Some(number.into()),
+        _ => figure.to_short(minus(figure), None, width),
+    }
+}
+
+#[inline(always)]
+fn minus(figure: Figure) -> Option<u8> {
+    (figure.sign() < 0).then_some(b'-')
 }
 
 const GROUPED: u8 = 1;
@@ -79,13 +104,26 @@ fn bad_codes(codes: &Value, asked: u8) -> Error {
 
 /// `$FNUMBER(value,codes[,places])`.
 pub(super) fn fnumber(arguments: &[&Value]) -> Result<Value> {
+    if let [value, codes, places] = *arguments
+        && let Some(mut figure) = plainly_rounded(value, places)
+    {
+        figure.grouped = codes.is_identical(&Value::from_byte(b','));
+        if (figure.grouped || codes.is_empty())
+            && let Some(result) = quickly_justified(figure, 0)
+        {
+            return Ok(result);
+        }
+    }
+    any_fnumber(arguments)
+}
+
+#[inline(never)]
+fn any_fnumber(arguments: &[&Value]) -> Result<Value> {
     let mut figure = match arguments.get(2) {
         Some(places) => rounded(arguments[0], places)?,
         None => Figure::canonical(arguments[0].to_number()?),
     };
     let asked = match arguments[1].as_bytes() {
-        Some([]) if let Some(number) = figure.as_canonical() => return Ok(number.into()),
-        Some([]) => 0,
         Some(&[code]) => CODES[usize::from(code)],
         Some(&[first, second]) => CODES[usize::from(first)] | CODES[usize::from(second)],
         Some(codes) => codes.iter().fold(0, |asked, &code| asked | CODES[usize::from(code)]),
@@ -95,11 +133,8 @@ pub(super) fn fnumber(arguments: &[&Value]) -> Result<Value> {
         return Err(bad_codes(arguments[1], asked));
     }
     figure.grouped = asked & GROUPED != 0;
-    let minus = (figure.sign() < 0).then_some(b'-');
-    if asked <= GROUPED {
-        return figure.to_value(minus, None, 0);
-    }
-    let sign = minus.filter(|_| asked & NO_MINUS == 0).or((figure.sign() > 0 && asked & PLUS != 0).then_some(b'+'));
+    let sign =
+        minus(figure).filter(|_| asked & NO_MINUS == 0).or((figure.sign() > 0 && asked & PLUS != 0).then_some(b'+'));
     let (prefix, suffix) = match sign {
         Some(_) if asked & BRACKETS != 0 => (Some(b'('), Some(b')')),
         None if asked & BRACKETS != 0 => (Some(b' '), Some(b' ')),

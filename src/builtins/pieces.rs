@@ -87,34 +87,37 @@ impl Pieces {
         if first == last { self.one_piece(text, delimiter, first) } else { self.several(text, delimiter, first, last) }
     }
 
+    /// Each kind of string has its own copy of the code, which then need not ask again which it has.
     #[inline(never)]
     fn one_piece(&mut self, text: &Value, delimiter: &Value, piece: i64) -> Value {
-        self.quick_piece(text, delimiter, piece, piece)
+        #[inline(never)]
+        fn of_short(text: &Value, byte: u8, piece: i64) -> Value {
+            search::places_in_short(text, byte).map_or(Value::EMPTY, |places| cut(text, places, piece, piece))
+        }
+        match search::only_byte(delimiter) {
+            Some(byte) if let Some(places) = search::places_in_long(text, byte) => cut(text, places, piece, piece),
+            Some(byte) if text.packed().is_some() => of_short(text, byte, piece),
+            _ => self.piece_beyond_record(text, delimiter, piece, piece),
+        }
     }
 
     #[inline(never)]
     fn several(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        self.quick_piece(text, delimiter, first, last)
-    }
-
-    #[inline(always)]
-    fn quick_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        // Each kind of string has its own copy of the code, which then need not ask again which it has.
-        match search::only_byte(delimiter) {
-            Some(byte) if let Some(places) = search::places_in_long(text, byte) => cut(text, places, first, last),
-            Some(byte) if let Some(places) = search::places_in_short(text, byte) => cut(text, places, first, last),
-            _ => self.remembered_piece(text, delimiter, first, last),
+        match search::places_in_record(text, delimiter) {
+            Some(places) => cut(text, places, first, last),
+            None => self.piece_beyond_record(text, delimiter, first, last),
         }
     }
 
     #[inline(never)]
-    fn remembered_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
+    fn piece_beyond_record(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
         if let Some(range) = self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
             return text.slice(range);
         }
-        match (text.as_bytes(), search::only_byte(delimiter)) {
+        match (text.long_bytes(), search::only_byte(delimiter)) {
             (Some(bytes), Some(byte)) if bytes.len() < LONG || first <= 2 && first == last => {
-                scanned_piece(text, byte, first, last)
+                let range = if last < first.max(1) { None } else { scanned_range(bytes, byte, first, last) };
+                range.map_or(Value::EMPTY, |range| text.slice(range))
             }
             _ => self.any_piece(text, delimiter, first, last),
         }
@@ -189,41 +192,25 @@ fn cut(text: &Value, places: u64, first: i64, last: i64) -> Value {
     range_in_record(places, text.string_length(), first, last).map_or(Value::EMPTY, |range| text.slice(range))
 }
 
-/// Where the pieces are in a text of `length` bytes, under 64, that has a delimiter for each bit of `places`; `None`
+/// Where the pieces are in a text of `length` bytes, under 63, that has a delimiter for each bit of `places`; `None`
 /// if there are too few.
 #[inline(always)]
 fn range_in_record(places: u64, length: usize, first: i64, last: i64) -> Option<Range<usize>> {
-    let (mut ends, mut start) = (places | 1 << length, 0);
-    if first > 1 {
-        let mut skipped = first - 1;
-        let passed = loop {
-            let passed = ends;
-            ends = NonZero::new(ends & (ends - 1))?.get();
-            skipped -= 1;
-            if skipped == 0 {
-                break passed;
-            }
-        };
-        start = passed.trailing_zeros() as usize + 1;
-    }
+    // A bit for the start of each piece, and of one more after the last.
+    let mut starts = NonZero::<u64>::MIN | (places | 1 << length) << 1;
+    let next = |starts: NonZero<u64>| NonZero::new(starts.get() & (starts.get() - 1));
     if last < first.max(1) {
         return None;
     }
+    for _ in 0..before(first) {
+        starts = next(starts)?;
+    }
+    let mut after = next(starts)?;
     for _ in first.max(1)..last {
-        let Some(later) = NonZero::new(ends & (ends - 1)) else { break };
-        ends = later.get();
+        let Some(later) = next(after) else { break };
+        after = later;
     }
-    Some(start..ends.trailing_zeros() as usize)
-}
-
-/// `$PIECE` of a string that is not worth an index.
-#[inline(never)]
-fn scanned_piece(text: &Value, delimiter: u8, first: i64, last: i64) -> Value {
-    if last < first.max(1) {
-        return Value::EMPTY;
-    }
-    scanned_range(text.as_bytes().unwrap_or_default(), delimiter, first, last)
-        .map_or(Value::EMPTY, |range| text.slice(range))
+    Some(starts.trailing_zeros() as usize..after.trailing_zeros() as usize - 1)
 }
 
 /// Where the pieces are, if there are enough. The positions name at least one.
@@ -286,13 +273,18 @@ pub fn set_piece(text: &mut Value, delimiter: &Value, first: i64, last: i64, new
     if last < first.max(1) {
         return Ok(());
     }
-    let Some(places) = search::places_in_record(text, delimiter) else {
+    let (Some(byte), Some(places)) = (search::only_byte(delimiter), search::places_in_record(text, delimiter)) else {
         return set_any_piece(text, delimiter, first, last, new);
     };
-    match range_in_record(places, text.string_length(), first, last) {
-        Some(range) => text.splice(range, new),
-        None => append_piece(text, delimiter, before(first) - places.count_ones() as usize, new),
+    // The loop that passes the delimiters counts them too, should there be too few.
+    let (mut ahead, mut missing, mut start) = (places, before(first), 0);
+    while missing > 0 {
+        let Some(place) = NonZero::new(ahead) else { return text.append_after(byte, missing, new) };
+        (ahead, missing, start) = (ahead & (ahead - 1), missing - 1, place.trailing_zeros() as usize + 1);
     }
+    let length = text.string_length();
+    let end = range_in_record(ahead, length, 1, last - before(first) as i64).map_or(length, |range| range.end);
+    text.splice(start..end, new)
 }
 
 /// Appends `count` delimiters, and then `new`.
@@ -301,7 +293,7 @@ fn append_piece(text: &mut Value, delimiter: &Value, count: usize, new: Value) -
     if let Some(byte) = search::only_byte(delimiter) {
         return text.append_after(byte, count, new);
     }
-    let separator = delimiter.as_bytes().unwrap_or_default();
+    let separator = delimiter.bytes();
     check_length(separator.len().saturating_mul(count).saturating_add(new.string_length()))?;
     text.append_after(0, 0, Value::from_bytes(&separator.repeat(count)).joined(new))
 }
@@ -311,7 +303,7 @@ fn set_any_piece(text: &mut Value, delimiter: &Value, first: i64, last: i64, new
     if text.is_number() {
         *text = text.to_string_form();
     }
-    let (bytes, separator) = (text.as_bytes().unwrap_or_default(), delimiter.as_bytes().unwrap_or_default());
+    let (bytes, separator) = (text.bytes(), delimiter.bytes());
     let (length, skipped) = (bytes.len(), before(first));
     if separator.is_empty() && skipped == 0 {
         *text = new;

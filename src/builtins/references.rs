@@ -33,7 +33,7 @@ impl<'t> Reference<'t> {
         fn malformed(value: &Value) -> Error {
             Error::new(Code::NOCANONICNAME, format!("{value:?} is not a variable's name with literal subscripts"))
         }
-        match Reference::parse(value.as_bytes().unwrap_or_default(), take) {
+        match Reference::parse(value.bytes(), take) {
             Some(reference) => Ok(reference),
             None => Err(malformed(value)),
         }

@@ -8,6 +8,8 @@ use crate::value::Value;
 const BLOCK: usize = 16;
 /// A text up to this long has a bit for each byte in one word.
 const RECORD: usize = u64::BITS as usize;
+/// Up to this length, the word has room for a bit at each end as well.
+const SHORT_RECORD: usize = RECORD - 2;
 /// `memchr` and `memmem` repay their set-up only past this many bytes.
 const NEAR: usize = 128;
 /// A longer part goes straight to `memmem`, whose time is linear whatever the text.
@@ -41,10 +43,12 @@ fn places_from(text: &[u8], start: usize, byte: u8) -> u64 {
     places_in_blocks(&rest[..rest.len().min(RECORD)], byte) >> start.saturating_sub(last_block)
 }
 
-/// A bit for each place of `byte`, if `text` is a long string of fewer than `RECORD` bytes.
+/// A bit for each place of `byte`, if `text` is a long string of at most `SHORT_RECORD` bytes.
 #[inline(always)]
 pub(super) fn places_in_long(text: &Value, byte: u8) -> Option<u64> {
-    text.as_bytes().filter(|text| (BLOCK..RECORD).contains(&text.len())).map(|text| places_in_blocks(text, byte))
+    text.long_bytes()
+        .filter(|text| (BLOCK..=SHORT_RECORD).contains(&text.len()))
+        .map(|text| places_in_blocks(text, byte))
 }
 
 /// A bit for each place of `byte`, if `text` is a short string.
@@ -58,10 +62,10 @@ pub(super) fn places_in_short(text: &Value, byte: u8) -> Option<u64> {
 /// The byte of a string that has just one.
 #[inline(always)]
 pub(super) fn only_byte(part: &Value) -> Option<u8> {
-    part.packed().and_then(|(byte, length)| (length == 1).then_some(byte as u8))
+    if let (byte, 1) = part.packed()? { Some(byte as u8) } else { None }
 }
 
-/// A bit for each place of `part` in `text`, if they are strings of one byte and of fewer than `RECORD` bytes.
+/// A bit for each place of `part` in `text`, if they are strings of one byte and of at most `SHORT_RECORD` bytes.
 #[inline(always)]
 pub(super) fn places_in_record(text: &Value, part: &Value) -> Option<u64> {
     let byte = only_byte(part)?;

@@ -17,7 +17,7 @@ fn with_string<T>(value: &Value, work: impl FnOnce(&Value) -> T) -> T {
 /// Calls `work` with the value's bytes.
 #[inline(always)]
 fn with_text<T>(value: &Value, work: impl FnOnce(&[u8]) -> T) -> T {
-    with_string(value, |string| work(string.as_bytes().unwrap_or_default()))
+    with_string(value, |string| work(string.bytes()))
 }
 
 /// `$LENGTH(text)`.
@@ -43,8 +43,14 @@ pub fn extract(text: &Value, first: i64, last: i64) -> Value {
 
 #[inline(never)]
 fn extract_range(text: &Value, first: i64, last: i64) -> Value {
-    let end = text.string_length().min(last.max(0) as usize);
-    text.slice(before(first).min(end)..end)
+    let cut = |length: usize| {
+        let end = length.min(last.max(0) as usize);
+        text.slice(before(first).min(end)..end)
+    };
+    match text.long_bytes() {
+        Some(bytes) => cut(bytes.len()),
+        None => cut(text.string_length()),
+    }
 }
 
 /// `text[part`.
@@ -95,12 +101,26 @@ pub fn set_extract(text: &mut Value, first: i64, last: i64, new: Value) -> Resul
 
 /// `$CHAR(code,...)`. A code that is not a byte gives nothing.
 pub(super) fn char(codes: &[&Value]) -> Result<Value> {
-    let byte = |code: &Value| Ok(u8::try_from(code.to_int()?).map_or(Value::EMPTY, Value::from_byte));
-    let mut text = byte(codes[0])?;
-    for code in &codes[1..] {
-        text = text.joined(byte(code)?);
+    /// Up to 15 codes.
+    #[inline(always)]
+    fn short(codes: &[&Value]) -> Result<Value> {
+        let (mut bytes, mut length) = (0, 0);
+        for code in codes.iter().rev() {
+            if let Ok(byte) = u8::try_from(code.to_int()?) {
+                (bytes, length) = (bytes << 8 | u128::from(byte), length + 1);
+            }
+        }
+        Ok(Value::from_low_bytes(bytes, length))
     }
-    Ok(text)
+    #[inline(never)]
+    fn several(codes: &[&Value]) -> Result<Value> {
+        let (first, rest) = codes.split_at(codes.len().min(15));
+        rest.chunks(15).try_fold(short(first)?, |text, codes| Ok(text.joined(short(codes)?)))
+    }
+    match codes {
+        [code] if let Some(code @ 0..256) = code.as_int() => Ok(Value::from_byte(code as u8)),
+        _ => several(codes),
+    }
 }
 
 /// `$FIND(text,part[,from])`.
@@ -115,18 +135,19 @@ pub(super) fn reverse(arguments: &[&Value]) -> Result<Value> {
     fn long(text: &[u8]) -> Value {
         Value::filled(text.len(), 0, |out| out.iter_mut().zip(text.iter().rev()).for_each(|(to, &from)| *to = from))
     }
-    Ok(with_string(arguments[0], |text| {
-        text.reversed_short().unwrap_or_else(|| long(text.as_bytes().unwrap_or_default()))
-    }))
+    Ok(with_string(arguments[0], |text| text.reversed_short().unwrap_or_else(|| long(text.bytes()))))
 }
 
 /// `$ZSUBSTR(text,first[,length])`.
 pub(super) fn zsubstr(arguments: &[&Value]) -> Result<Value> {
     let first = arguments[1].to_int()?.max(1);
-    Ok(extract(arguments[0], first, (first - 1).saturating_add(int_or(arguments, 2, i64::MAX)?)))
+    let last = (first - 1).saturating_add(int_or(arguments, 2, i64::MAX)?);
+    Ok(with_string(arguments[0], |text| extract_range(text, first, last)))
 }
 
 /// `$ZWIDTH(text)`: control characters take no column.
 pub(super) fn zwidth(arguments: &[&Value]) -> Result<Value> {
-    Ok(with_text(arguments[0], |text| text.iter().filter(|&&byte| zwr::is_graphic(byte)).count()).into())
+    // A sum that fits a byte is vectorised sixteen wide.
+    let count = |part: &[u8]| part.iter().fold(0_u8, |count, &byte| count.wrapping_add(zwr::is_graphic(byte).into()));
+    Ok(with_text(arguments[0], |text| text.chunks(224).map(|part| usize::from(count(part))).sum::<usize>()).into())
 }

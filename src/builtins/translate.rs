@@ -1,6 +1,7 @@
 //! The functions that map each byte to another: `$TRANSLATE` and `$ZCONVERT`.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 
 use crate::error::{Code, Error, Result};
 use crate::value::{Digits, Value};
@@ -23,7 +24,8 @@ struct Tables {
 }
 
 thread_local! {
-    static TABLES: RefCell<Tables> = const { RefCell::new(Tables { tables: Vec::new(), turn: 0 }) };
+    /// With nothing to drop, there is no check that it is still alive.
+    static TABLES: RefCell<ManuallyDrop<Tables>> = const { RefCell::new(ManuallyDrop::new(Tables { tables: Vec::new(), turn: 0 })) };
 }
 
 impl Table {
@@ -41,17 +43,15 @@ impl Table {
 
     #[inline(always)]
     fn apply(&self, text: &Value) -> Value {
-        if self.stays.is_none()
-            && let Some(short) =
-                text.map_short(|word| u64::from_le_bytes(word.to_le_bytes().map(|byte| self.bytes[usize::from(byte)])))
-        {
-            return short;
-        }
-        self.apply_to_bytes(text.text(&mut Digits::new()))
+        let replaced = |word: u64| u64::from_le_bytes(word.to_le_bytes().map(|byte| self.bytes[usize::from(byte)]));
+        let short = if self.stays.is_none() { text.map_short(replaced) } else { None };
+        short.unwrap_or_else(|| self.apply_to_any(text))
     }
 
     #[inline(never)]
-    fn apply_to_bytes(&self, text: &[u8]) -> Value {
+    fn apply_to_any(&self, text: &Value) -> Value {
+        let mut digits = Digits::new();
+        let text = text.text(&mut digits);
         let Some(stays) = &self.stays else {
             return Value::filled(text.len(), 0, |out| {
                 out.iter_mut().zip(text).for_each(|(to, &from)| *to = self.bytes[usize::from(from)])
@@ -65,7 +65,10 @@ impl Table {
                 at + usize::from(stays[usize::from(byte)])
             };
             let (groups, rest) = text.as_chunks::<8>();
-            length = groups.iter().fold(0, |at, group| group.iter().fold(at, |at, byte| put(out, at, byte)));
+            length = groups.iter().fold(0, |at, group| {
+                let out = &mut out[at..at + group.len()];
+                at + group.iter().fold(0, |at, byte| put(out, at, byte))
+            });
             length = rest.iter().fold(length, |at, byte| put(out, at, byte));
         });
         room.slice(0..length)

@@ -121,9 +121,14 @@ impl Routine {
 
     /// `label+offset^routine`, as `$ZPOSITION` writes it.
     pub fn position(&self, index: usize) -> String {
-        let ((label, offset), mut digits) = (self.label_and_offset(index), itoa::Buffer::new());
+        self.position_parts(index, &mut itoa::Buffer::new()).concat()
+    }
+
+    #[inline]
+    pub fn position_parts<'a>(&'a self, index: usize, digits: &'a mut itoa::Buffer) -> [&'a str; 5] {
+        let (label, offset) = self.label_and_offset(index);
         let offset = if offset == 0 { ["", ""] } else { ["+", digits.format(offset)] };
-        [label.unwrap_or_default(), offset[0], offset[1], "^", &self.name].concat()
+        [label.unwrap_or_default(), offset[0], offset[1], "^", &self.name]
     }
 }
 

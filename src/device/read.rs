@@ -41,7 +41,7 @@ impl Devices {
     /// `READ *x`: a byte's code, or -1 if none came.
     pub fn read_byte(&mut self, deadline: Deadline, pause: Pause) -> Result<(Value, bool)> {
         let reading = self.read(Amount::Byte, deadline, pause).map_err(|error| self.blame(error))?;
-        let first = |value: &Value| value.as_bytes().and_then(<[u8]>::first).copied();
+        let first = |value: &Value| value.bytes().first().copied();
         let code = first(&reading.text).or_else(|| first(&reading.terminator)).map_or(-1, i64::from);
         Ok((Value::small_int(code), reading.arrival != Arrival::Timeout))
     }
@@ -55,6 +55,7 @@ impl Devices {
         Ok((line.arrival != Arrival::End || !saved.is_empty()).then(|| code.to_vec()))
     }
 
+    #[inline(always)]
     fn read(&mut self, amount: Amount, deadline: Deadline, pause: Pause) -> Result<Reading> {
         if self.current.last != Some(Transfer::Read) {
             self.begin_input(pause)?;
@@ -79,6 +80,7 @@ impl Devices {
     }
 
     /// Turns a device from writing to reading. The principal device does both at once.
+    #[inline(never)]
     fn begin_input(&mut self, pause: Pause) -> Result<()> {
         let device = &mut self.current;
         if device.input.port.is_none() {
@@ -101,7 +103,7 @@ impl Devices {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_record(&mut self, amount: Amount, deadline: Deadline, pause: Pause) -> Result<Reading> {
         let page = &self.current.page;
         // The principal device's $X and $Y belong to its output.
@@ -119,7 +121,7 @@ impl Devices {
         let device = &mut self.current;
         device.status = Status::Fine;
         if moves {
-            let length = reading.text.as_bytes().map_or(0, <[u8]>::len);
+            let length = reading.text.string_length();
             if !reading.terminator.is_empty() || reading.arrival == Arrival::End && length == 0 {
                 // Unlike output, this takes $Y past the page's length.
                 (device.page.x, device.page.y) = (0, device.page.y + 1);
@@ -134,13 +136,13 @@ impl Devices {
     }
 
     /// Takes `limit` bytes, or fewer if a line feed, the deadline or the end comes first.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, limit: usize, by_line: bool, deadline: Deadline, pause: Pause) -> Result<Reading> {
         let (mut searched, mut arrival) = (0, Arrival::Bytes);
         loop {
             let input = &mut self.current.input;
             let window = &input.unread()[..limit.min(input.unread().len())];
-            let end = if by_line { memchr::memchr(b'\n', &window[searched..]) } else { None };
+            let end = if by_line { line_end(&window[searched..]) } else { None };
             if end.is_some() || window.len() == limit || arrival != Arrival::Bytes {
                 let length = end.map_or(window.len(), |end| searched + end);
                 let text = Value::from_bytes(&window[..length]);
@@ -154,6 +156,7 @@ impl Devices {
     }
 
     /// Gets the current device more input.
+    #[inline(never)]
     pub(super) fn fill(&mut self, deadline: Deadline, pause: Pause) -> Result<Arrival> {
         let is_regular = self.current.input.port.as_ref().is_some_and(Port::is_regular);
         // Input that is ready may be another process's word that it has updated the store, so this pauses even then.
@@ -181,6 +184,13 @@ impl Devices {
     }
 }
 
+/// A few bytes are searched sooner than `memchr` would repay its call.
+#[inline(always)]
+fn line_end(text: &[u8]) -> Option<usize> {
+    if text.len() <= 8 { text.iter().position(|&byte| byte == b'\n') } else { memchr::memchr(b'\n', text) }
+}
+
+#[inline(always)]
 fn amount(limit: Option<i64>) -> Result<Amount> {
     match limit {
         None => Ok(Amount::Line),

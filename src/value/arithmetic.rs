@@ -1,7 +1,5 @@
 //! M's arithmetic operators, digit for digit as GT.M computes them. Only a fractional or huge power is approximate.
 
-use std::hint::select_unpredictable;
-
 use super::Number;
 use super::number::{LIMIT, PRECISION, digit_count, drop_digits, overflow, ten_to, with_sign};
 use crate::error::{Code, Error, Result};
@@ -26,24 +24,39 @@ impl Number {
     /// `+`. The smaller operand is first cut at the larger one's 18th digit.
     #[inline(always)]
     pub fn plus(self, other: Number) -> Result<Number> {
-        let (coarse, fine) = select_unpredictable(self.exponent >= other.exponent, (self, other), (other, self));
-        if let Some(mantissa) = coarse.shifted((coarse.exponent - fine.exponent) as u32, LIMIT)
-            && (mantissa + fine.mantissa).unsigned_abs() < LIMIT as u64
+        /// What takes each mantissa to the lower exponent, by the difference between the two.
+        const SCALES: [[i64; 2]; 2 * NEAR as usize + 1] = {
+            let (mut scales, mut shift) = ([[1; 2]; _], 1);
+            while shift <= NEAR {
+                scales[(NEAR + shift) as usize][0] = 10_i64.pow(shift as u32);
+                scales[(NEAR - shift) as usize][1] = 10_i64.pow(shift as u32);
+                shift += 1;
+            }
+            scales
+        };
+        const NEAR: i32 = PRECISION as i32 - 1;
+        /// The sum of two mantissas below this size has at most 18 digits.
+        const SMALL: i64 = 1 << 58;
+        if let Some(&[left, right]) = SCALES.get((self.exponent - other.exponent + NEAR) as u32 as usize)
+            && let Some(left) = self.mantissa.checked_mul(left)
+            && let Some(right) = other.mantissa.checked_mul(right)
+            && (left.wrapping_add(SMALL) | right.wrapping_add(SMALL)) as u64 / (2 * SMALL as u64) == 0
         {
-            return Number::from_short(mantissa + fine.mantissa, fine.exponent);
+            return Number::from_short(left + right, self.exponent.min(other.exponent));
         }
-        coarse.long_sum(fine).ok_or_else(overflow)
+        self.long_sum(other).ok_or_else(overflow)
     }
 
-    /// A sum that takes over 18 digits on the way. The exponent of `fine` is not the higher.
+    /// A sum that may take over 18 digits on the way.
     #[inline(never)]
-    fn long_sum(self, fine: Number) -> Option<Number> {
-        let (size, exponent) = self.widened();
-        let (sum, exponent) = if exponent <= fine.exponent {
-            (self.mantissa * ten_to(self.exponent.abs_diff(fine.exponent)) as i64 + fine.mantissa, fine.exponent)
+    fn long_sum(self, other: Number) -> Option<Number> {
+        let (coarse, fine) = if self.exponent >= other.exponent { (self, other) } else { (other, self) };
+        let (size, exponent) = coarse.widened();
+        let (sum, exponent) = if exponent <= fine.exponent || size == 0 {
+            (coarse.mantissa * ten_to(coarse.exponent.abs_diff(fine.exponent)) as i64 + fine.mantissa, fine.exponent)
         } else {
             let cut = drop_digits(fine.mantissa.unsigned_abs(), exponent.abs_diff(fine.exponent));
-            (with_sign(size, self.mantissa < 0) + with_sign(cut, fine.mantissa < 0), exponent)
+            (with_sign(size, coarse.mantissa < 0) + with_sign(cut, fine.mantissa < 0), exponent)
         };
         let (sum, exponent) = if sum.abs() < LIMIT { (sum, exponent) } else { (sum / 10, exponent + 1) };
         Number::in_range(sum, exponent)
@@ -122,11 +135,18 @@ impl Number {
     }
 
     /// `**`.
+    #[inline(always)]
     pub fn power(self, other: Number) -> Result<Number> {
-        let mut count = other.mantissa.unsigned_abs();
-        if other.exponent != 0 || count >= EXACT_POWERS {
-            return self.approximate_power(other);
+        if other.exponent == 0 && other.mantissa.unsigned_abs() < EXACT_POWERS {
+            self.exact_power(other)
+        } else {
+            self.approximate_power(other)
         }
+    }
+
+    #[inline(never)]
+    fn exact_power(self, other: Number) -> Result<Number> {
+        let mut count = other.mantissa.unsigned_abs();
         let mut factor = if other.mantissa < 0 { Number::ONE.divided_by(self)? } else { self };
         let mut product = Number::ONE;
         loop {
@@ -141,6 +161,7 @@ impl Number {
         }
     }
 
+    #[inline(never)]
     fn approximate_power(self, other: Number) -> Result<Number> {
         if self.mantissa == 0 && other.mantissa < 0 {
             return Err(division_by_zero());
@@ -151,7 +172,7 @@ impl Number {
         if size.is_infinite() {
             return Err(overflow());
         }
-        let (size, exponent) = Number::nearest(size)?.widened();
+        let (size, exponent) = Number::nearest(size)?;
         // A result within rounding error of a short decimal is that decimal: `27**(1/3)` is 3.
         let short = (size + 5_000_000) / 10_000_000 * 10_000_000;
         let size = if short.abs_diff(size) <= size / 1_800_000_000_000_000 { short } else { size };
@@ -159,28 +180,38 @@ impl Number {
         Number::new(with_sign(size, self.mantissa < 0 && odd).into(), exponent)
     }
 
-    /// A finite `size` that is not negative, rounded to 18 digits.
-    fn nearest(size: f64) -> Result<Number> {
+    /// A finite `size` that is not negative, rounded to 18 digits, as `widened` gives them.
+    #[inline(always)]
+    fn nearest(size: f64) -> Result<(u64, i32)> {
         const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-        if !(1e-9..1e15).contains(&size) {
-            return Number::parse(format!("{size:.17E}").as_bytes());
+        const FIVES: [u64; 28] = {
+            let (mut fives, mut power) = ([1; _], 0);
+            while power < fives.len() {
+                fives[power] = 5_u64.pow(power as u32);
+                power += 1;
+            }
+            fives
+        };
+        #[cold]
+        fn printed(size: f64) -> Result<Number> {
+            Number::parse(format!("{size:.17E}").as_bytes())
         }
-        // In this range, all that `size * 10^places` takes is an exact product and a shift to the right.
+        if !(1e-9..1e15).contains(&size) {
+            return Ok(printed(size)?.widened());
+        }
+        // In this range, all that `size * 10^places` takes is an exact product and a shift right by under 64 bits.
         let significand = size.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
         let binary_power = (size.to_bits() >> FRACTION_BITS) as i32 - (f64::MAX_EXP - 1);
-        let scaled = |places: u32| {
-            let fives = |power: u32| ten_to(power) >> power;
-            let product = u128::from(significand) * u128::from(fives(places / 2) * fives(places - places / 2));
-            let (product, shift) = (product << 8, FRACTION_BITS as i32 + 8 - binary_power - places as i32);
+        let scaled = |places: i32| {
+            let product = u128::from(significand << 4) * u128::from(FIVES[places as usize]);
+            let shift = (FRACTION_BITS as i32 + 4 - binary_power - places) & 63;
+            let (whole, rest) = ((product >> shift) as u64, (product as u64).wrapping_shl(64 - shift as u32));
             // A tie goes to the even digit.
-            let half = (1 << (shift - 1)) - 1 + (product >> shift & 1);
-            (((product + half) >> shift) as i64, -(places as i32))
+            (whole + u64::from(rest | whole & 1 > 1 << 63), -places)
         };
         // 1233/4096 is just under log10(2), so this leaves 18 digits or 19.
-        let places = (PRECISION as i32 - 1 - ((binary_power * 1233) >> 12)) as u32;
-        let (mantissa, exponent) =
-            Some(scaled(places)).filter(|&(size, _)| size < LIMIT).unwrap_or_else(|| scaled(places - 1));
-        Number::new(mantissa.into(), exponent)
+        let places = PRECISION as i32 - 1 - ((binary_power * 1233) >> 12);
+        Ok(Some(scaled(places)).filter(|&(size, _)| size < LIMIT as u64).unwrap_or_else(|| scaled(places - 1)))
     }
 
     /// Without its fraction.
@@ -196,19 +227,15 @@ impl Number {
         (size * ten_to(padding), self.exponent - padding as i32)
     }
 
-    /// The mantissa followed by `zeros` zeros, if that is below `limit` in size.
-    #[inline(always)]
-    fn shifted(self, zeros: u32, limit: i64) -> Option<i64> {
-        let mantissa = self.mantissa.checked_mul(ten_to(zeros.min(PRECISION)) as i64)?;
-        (mantissa.unsigned_abs() < limit as u64).then_some(mantissa)
-    }
-
     /// Both mantissas at one exponent, if they then have at most 17 digits and the divisor is not 0. No step of
     /// `\` or `#` can lose a digit of such operands, so integer division gives the same answer.
     #[inline(always)]
     fn aligned_for_division(self, divisor: Number) -> Option<(i64, i64, i32)> {
         let exponent = self.exponent.min(divisor.exponent);
-        let aligned = |number: Number| number.shifted(number.exponent.abs_diff(exponent), LIMIT / 10);
+        let aligned = |number: Number| {
+            let scale = ten_to(number.exponent.abs_diff(exponent).min(PRECISION)) as i64;
+            number.mantissa.checked_mul(scale).filter(|mantissa| mantissa.unsigned_abs() < LIMIT as u64 / 10)
+        };
         Some((aligned(self)?, aligned(divisor).filter(|&mantissa| mantissa != 0)?, exponent))
     }
 }
@@ -223,7 +250,7 @@ mod tests {
         for _ in 0..20_000 {
             let size = (random.f64() * 70.0 - 28.0).exp();
             let printed = Number::parse(format!("{size:.17E}").as_bytes()).unwrap();
-            assert_eq!(Number::nearest(size).unwrap(), printed, "{size:E}");
+            assert_eq!(Number::nearest(size).unwrap(), printed.widened(), "{size:E}");
         }
     }
 }

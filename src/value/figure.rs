@@ -16,11 +16,12 @@ const MARGIN: usize = 16;
 /// A sign, a point, 42 zeros and 18 digits fit after the margin.
 const ROOM: usize = MARGIN + 64;
 
-/// A comma and the three digits of each number below 1000. With 1024 entries, a mask keeps an index in bounds.
-static GROUPS: [[u8; 4]; 1024] = {
-    let (mut groups, mut group) = ([[b','; 4]; 1024], 0);
+/// The three digits of each number below 1000, the first lowest. With 1024 entries, a mask keeps an index in bounds.
+static GROUPS: [u32; 1024] = {
+    let (mut groups, mut group) = ([0; 1024], 0);
     while group < 1000 {
-        groups[group] = [b',', b'0' + (group / 100) as u8, b'0' + (group / 10 % 10) as u8, b'0' + (group % 10) as u8];
+        let digits = [b'0' + (group / 100) as u8, b'0' + (group / 10 % 10) as u8, b'0' + (group % 10) as u8, 0];
+        groups[group] = u32::from_le_bytes(digits);
         group += 1;
     }
     groups
@@ -82,7 +83,7 @@ impl Figure {
 
     /// `to_value`, if what is before the point and the rest each fit a word, and the whole is a short string.
     #[inline(always)]
-    fn to_short(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Option<Value> {
+    pub fn to_short(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Option<Value> {
         let (size, own_places) = (self.number.mantissa.unsigned_abs(), -self.number.exponent as u32);
         if own_places > 7 || self.places + usize::from(suffix.is_some()) > 7 {
             return None;
@@ -112,8 +113,9 @@ impl Figure {
         (width <= SHORT_CAPACITY).then(|| Value::from_padded(text, width - length, width))
     }
 
+    /// `to_value`, for any figure.
     #[inline(never)]
-    fn through_memory(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
+    pub fn through_memory(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
         let length = usize::from(prefix.is_some()) + self.length() + usize::from(suffix.is_some());
         let width = width.max(length);
         let (mut stack, mut heap) = ([b'0'; MARGIN + 32], None);
@@ -178,7 +180,7 @@ impl Figure {
 fn write_groups(room: &mut [u8], mut end: usize, mut size: u64, stride: usize, least: usize) -> usize {
     let mut written = 0;
     while written < least || size > 0 {
-        room[end - 4..end].copy_from_slice(&GROUPS[(size % 1000) as usize]);
+        room[end - 4..end].copy_from_slice(&(group(size % 1000) as u32).to_le_bytes());
         (size, end, written) = (size / 1000, end - stride, written + 1);
     }
     end
@@ -226,15 +228,24 @@ impl Value {
 /// A comma and the three digits of a number below 1000, the first in the lowest byte.
 #[inline(always)]
 fn group(size: u64) -> u64 {
-    u32::from_le_bytes(GROUPS[size as usize % GROUPS.len()]).into()
+    three_digits(size) << 8 | u64::from(b',')
+}
+
+/// The three digits of a number below 1000, the first in the lowest byte.
+#[inline(always)]
+pub fn three_digits(size: u64) -> u64 {
+    GROUPS[size as usize % GROUPS.len()].into()
 }
 
 /// The eight digits of a size below 1E8, the first in the lowest byte.
 #[inline(always)]
 pub fn eight_digits(size: u32) -> u64 {
-    let (millions, thousands) = (size / 1_000_000, size / 1000);
-    let digits = |size: u32| group(size.into()) >> 8;
-    digits(millions) >> 8 | digits(thousands - millions * 1000) << 16 | digits(size - thousands * 1000) << 40
+    // The size in millions, in fixed point. Multiplying its fraction by 1000 brings up the next three digits.
+    const POINT: u32 = 54;
+    let next = |fixed: u64| fixed % (1 << POINT) * 1000;
+    let millions = u64::from(size).wrapping_mul((1 << POINT) / 1_000_000 + 1);
+    let digits = |fixed: u64| three_digits(fixed >> POINT);
+    digits(millions) >> 8 | digits(next(millions)) << 16 | digits(next(next(millions))) << 40
 }
 
 impl Number {

@@ -14,7 +14,7 @@ pub mod zwr;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-pub use figure::{Digits, Figure, eight_digits};
+pub use figure::{Digits, Figure, eight_digits, three_digits};
 pub use number::Number;
 pub use repr::Value;
 

@@ -94,7 +94,7 @@ impl Number {
     pub const ONE: Number = Number { mantissa: 1, exponent: 0 };
 
     /// `mantissa * 10^exponent`, cut to 18 digits: 0 below 1E-43, and M92 from 1E47.
-    #[inline]
+    #[inline(always)]
     pub fn new(mantissa: i128, exponent: i32) -> Result<Number> {
         if mantissa.unsigned_abs() < LIMIT as u128 {
             Number::from_short(mantissa as i64, exponent)
@@ -253,7 +253,7 @@ impl Value {
     /// The numeric interpretation: unary `+`.
     #[inline(always)]
     pub fn to_number(&self) -> Result<Number> {
-        match self.quick_number() {
+        match self.as_number() {
             Some(number) => Ok(number),
             None => self.parse_number(),
         }

@@ -45,16 +45,11 @@ impl Value {
     /// The number at the start of a string. A few digits around a point are read all at once.
     #[inline(never)]
     pub(super) fn parse_number(&self) -> Result<Number> {
-        let text = self.as_bytes().unwrap_or_default();
-        let start = match self.packed() {
-            Some((bytes, _)) => bytes,
-            None => text.first_chunk().map_or(0, |&bytes| u128::from_le_bytes(bytes)),
-        };
-        let negative = start as u8 == b'-';
-        match short_decimal(if negative { start >> 8 } else { start }) {
-            Some((size, exponent)) => Number::from_short(with_sign(size, negative), exponent),
-            None if !Number::may_begin_with(start as u8) && start as u8 != b'+' => Ok(Number::ZERO),
-            None => Number::parse(text),
+        let Some((bytes, _)) = self.packed() else { return Number::parse(self.bytes()) };
+        match short_decimal(bytes) {
+            Some((size, exponent)) => Number::from_short(size as i64, exponent),
+            None if !(b'+'..=b'9').contains(&(bytes as u8)) => Ok(Number::ZERO),
+            None => Number::parse(self.bytes()),
         }
     }
 }
@@ -97,6 +92,7 @@ fn parse_exponent(text: &[u8]) -> i32 {
 
 impl Number {
     /// The number at the start of `text`, or 0.
+    #[inline(never)]
     pub fn parse(mut text: &[u8]) -> Result<Number> {
         let (mut size, mut negative) = (0, false);
         while let [sign @ (b'+' | b'-'), rest @ ..] = text {
@@ -127,26 +123,30 @@ impl Number {
         (b'-'..=b'9').contains(&byte)
     }
 
-    fn parse_if_canonical(whole_text: &[u8]) -> Option<Number> {
+    fn parse_if_canonical(text: &[u8]) -> Option<Number> {
+        Number::canonical_start(text).and_then(|(number, rest)| rest.is_empty().then_some(number))
+    }
+
+    /// The number whose canonical text `text` begins with, and the rest, which has no more digits or points first.
+    #[inline(always)]
+    pub(super) fn canonical_start(whole_text: &[u8]) -> Option<(Number, &[u8])> {
         let negative = whole_text.starts_with(b"-");
         let mut text = &whole_text[usize::from(negative)..];
-        if *text.first()? == b'0' {
-            return (whole_text == b"0").then_some(Number::ZERO);
+        let ends = |rest: &[u8]| !matches!(rest, [b'.' | b'0'..=b'9', ..]);
+        if let [b'0', rest @ ..] = text {
+            return (!negative && ends(rest)).then_some((Number::ZERO, rest));
         }
         let mut size = 0;
         let whole_digits = take_digits(&mut text, &mut size);
         let exponent = match text {
-            [] => return Some(Number { mantissa: with_sign(size, negative), exponent: 0 }),
-            [b'.', .., b'1'..=b'9'] => {
-                text = &text[1..];
-                -take_digits(&mut text, &mut size)
+            [b'.', rest @ ..] => {
+                text = rest;
+                Some(-take_digits(&mut text, &mut size)).filter(|&exponent| exponent < 0 && size % 10 != 0)?
             }
             _ if whole_digits == PRECISION as i32 => skip(&mut text, |&byte| byte == b'0'),
-            _ => return None,
+            _ => 0,
         };
-        if !text.is_empty() {
-            return None;
-        }
-        Number::from_short(with_sign(size, negative), exponent).ok().filter(|number| number.mantissa != 0)
+        let number = Number::in_range(with_sign(size, negative), exponent)?;
+        (number.mantissa != 0 && ends(text)).then_some((number, text))
     }
 }

@@ -238,6 +238,25 @@ impl Value {
         true
     }
 
+    /// `extend_in_place` for the first `length` of `bytes`, lowest first, if there is room to store all 16 at once.
+    #[inline(always)]
+    pub(super) fn extend_by_block(&mut self, bytes: u128, length: usize) -> bool {
+        if !self.is_long() || length > size_of::<u128>() {
+            return false;
+        }
+        let (buffer, end) = (self.buffer(), self.offset() + self.long_length());
+        // SAFETY: as in `extend_in_place`.
+        unsafe {
+            if end != (*buffer).used as usize || end + size_of::<u128>() > (*buffer).capacity as usize {
+                return false;
+            }
+            Buffer::bytes(buffer).add(end).cast::<u128>().write_unaligned(bytes);
+            (*buffer).used = (end + length) as u32;
+        }
+        self.head += (length as u64) << 32;
+        true
+    }
+
     /// Puts `new` in place of the bytes in `range`, if nothing shares the buffer, and the result is long and fits.
     #[inline(always)]
     pub(super) fn replace_in_place(&mut self, range: Range<usize>, new: &[u8]) -> bool {
@@ -347,11 +366,27 @@ impl Value {
         }
     }
 
+    /// The bytes of a long string.
+    #[inline(always)]
+    pub fn long_bytes(&self) -> Option<&[u8]> {
+        if self.is_long() { self.as_bytes() } else { None }
+    }
+
+    /// The bytes of a string, and none for any other value.
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: as in `as_bytes`; the tags below `SHORT` give a length of 0.
+        self.long_bytes().unwrap_or_else(|| unsafe {
+            let length = self.tag().saturating_sub(SHORT) & 0xf;
+            slice::from_raw_parts(ptr::from_ref(self).cast::<u8>().add(1), length.into())
+        })
+    }
+
     /// The bytes in `range`, if this is a long string that has them and they make a short one.
     #[inline(always)]
     pub(super) fn short_part_of_long(&self, range: Range<usize>) -> Option<Value> {
-        let length = range.end.checked_sub(range.start).filter(|&length| length <= SHORT_CAPACITY)?;
-        if !self.is_long() || range.end > self.long_length() {
+        let length = range.end.wrapping_sub(range.start);
+        if length > SHORT_CAPACITY || !self.is_long() || range.end > self.long_length() {
             return None;
         }
         const { assert!(size_of::<Buffer>() == size_of::<u128>()) };

@@ -11,7 +11,7 @@ use super::{MAX_STRING, Value, check_length};
 use crate::error::Result;
 
 /// The least room for further fields that a record gets when it grows.
-const FIELD_ROOM: usize = 24;
+const FIELD_ROOM: usize = 32;
 
 /// Ones in the lowest `length` bytes, for a length of up to 15.
 #[inline(always)]
@@ -25,6 +25,13 @@ pub(super) const fn low_bytes(length: usize) -> u128 {
         masks
     };
     MASKS[length & 0xf]
+}
+
+/// Sixteen copies of `byte`.
+#[inline(always)]
+fn spread(byte: u8) -> u128 {
+    let word = u128::from(u64::from(byte) * (u64::MAX / 0xff));
+    word << 64 | word
 }
 
 impl Value {
@@ -52,7 +59,7 @@ impl Value {
     /// The length of a value that is held as a string.
     #[inline(always)]
     pub fn string_length(&self) -> usize {
-        self.as_bytes().map_or(0, <[u8]>::len)
+        self.bytes().len()
     }
 
     /// `count` copies of `byte`. The caller checks M's limit on length.
@@ -62,30 +69,28 @@ impl Value {
         fn long(byte: u8, count: usize) -> Value {
             Value::filled(count, byte, |_| {})
         }
-        let word = u128::from(u64::from(byte) * (u64::MAX / 0xff));
-        if count <= SHORT_CAPACITY { Value::from_low_bytes(word << 64 | word, count) } else { long(byte, count) }
+        if count <= SHORT_CAPACITY { Value::from_low_bytes(spread(byte), count) } else { long(byte, count) }
     }
 
     /// The bytes in `range`, which lies within a value that is held as a string.
     #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Value {
-        match self.packed() {
-            Some((bytes, _)) => {
-                Value::from_low_bytes(bytes.wrapping_shr(8 * range.start as u32), range.end - range.start)
-            }
-            None => self.short_part_of_long(range.clone()).unwrap_or_else(|| self.long_part(range)),
+        if self.long_bytes().is_some() {
+            return self.short_part_of_long(range.clone()).unwrap_or_else(|| self.long_part(range));
         }
+        let bytes = self.packed().map_or(0, |(bytes, _)| bytes);
+        Value::from_low_bytes(bytes.wrapping_shr(8 * range.start as u32), range.end - range.start)
     }
 
     #[inline(never)]
     fn long_part(&self, range: Range<usize>) -> Value {
-        self.substring(&self.as_bytes().unwrap_or_default()[range])
+        self.long_bytes().and_then(|bytes| bytes.get(range)).map_or(Value::EMPTY, |part| self.substring(part))
     }
 
     /// This string with the string `new` in place of the bytes in `range`.
     #[inline(always)]
     pub fn spliced(&self, range: Range<usize>, new: Value) -> Result<Value> {
-        let (bytes, inserted) = (self.as_bytes().unwrap_or_default(), new.as_bytes().unwrap_or_default());
+        let (bytes, inserted) = (self.bytes(), new.bytes());
         let length = bytes.len() - range.len() + inserted.len();
         if length <= SHORT_CAPACITY {
             return Ok(self.slice(0..range.start).joined(new).joined(self.slice(range.end..bytes.len())));
@@ -97,7 +102,7 @@ impl Value {
     /// `spliced`, with no copy if this is the only owner of its bytes.
     #[inline(always)]
     pub fn splice(&mut self, range: Range<usize>, new: Value) -> Result<()> {
-        let inserted = new.as_bytes().unwrap_or_default();
+        let inserted = new.bytes();
         check_length(self.string_length() - range.len() + inserted.len())?;
         if !self.replace_in_place(range.clone(), inserted) {
             *self = self.spliced(range, new)?;
@@ -126,7 +131,7 @@ impl Value {
     pub fn joined(self, more: Value) -> Value {
         #[inline(never)]
         fn long(text: Value, more: Value) -> Value {
-            match more.as_bytes().unwrap_or_default() {
+            match more.bytes() {
                 [] => text,
                 _ if text.is_empty() => more,
                 bytes => text.extended(bytes),
@@ -143,18 +148,22 @@ impl Value {
     pub fn after_blanks(self, count: usize) -> Value {
         #[inline(never)]
         fn long(text: Value, count: usize) -> Value {
-            let Some((bytes, length)) = text.packed() else {
-                let bytes = text.as_bytes().unwrap_or_default();
-                return Value::filled(count + bytes.len(), b' ', |out| out[count..].copy_from_slice(bytes));
-            };
-            let last = bytes << 8 << (8 * (SHORT_CAPACITY - length)) | u128::from_le_bytes([b' '; 16]) >> (8 * length);
-            Value::filled(count + length, b' ', |out| {
-                out.last_chunk_mut().into_iter().for_each(|end| *end = last.to_le_bytes())
+            let bytes = text.bytes();
+            Value::filled(count + bytes.len(), b' ', |out| out[count..].copy_from_slice(bytes))
+        }
+        #[inline(never)]
+        fn ending_with(last: u128, length: usize) -> Value {
+            Value::filled(length.max(SHORT_CAPACITY + 1), b' ', |out| {
+                out.last_chunk_mut().into_iter().for_each(|end| *end = last.to_le_bytes());
             })
         }
         match self.packed() {
             Some((bytes, length)) if count + length <= SHORT_CAPACITY => {
                 Value::from_padded(bytes << 8, count, count + length)
+            }
+            Some((bytes, length)) => {
+                let blanks = (spread(b' ') & low_bytes(SHORT_CAPACITY - length)) << 8 | u128::from(b' ');
+                ending_with(bytes << 8 << (8 * (SHORT_CAPACITY - length)) | blanks, count + length)
             }
             _ if count == 0 => self,
             _ => long(self, count),
@@ -165,16 +174,28 @@ impl Value {
     /// mostly built a field at a time, so a new buffer has room for more.
     #[inline(always)]
     pub fn append_after(&mut self, byte: u8, count: usize, new: Value) -> Result<()> {
+        if let Some((bytes, length)) = new.packed()
+            && count <= SHORT_CAPACITY - length
+            && self.long_bytes().is_some_and(|own| own.len() + SHORT_CAPACITY <= MAX_STRING)
+            && self.extend_by_block(bytes << (8 * count) | spread(byte) & low_bytes(count), count + length)
+        {
+            return Ok(());
+        }
+        self.append_anyhow(byte, count, new)
+    }
+
+    #[inline(never)]
+    fn append_anyhow(&mut self, byte: u8, count: usize, new: Value) -> Result<()> {
         let length = self.string_length();
         check_length(count.saturating_add(length + new.string_length()))?;
         let more = Value::repeated(byte, count).joined(new);
-        let bytes = more.as_bytes().unwrap_or_default();
+        let bytes = more.bytes();
         if length == 0 {
             *self = more;
         } else if let Some(short) = self.concat_short(&more) {
             *self = short;
         } else if !self.extend_in_place(bytes) {
-            let start = self.as_bytes().unwrap_or_default();
+            let start = self.bytes();
             *self = Value::from_parts_with_room(&[start, bytes], (length / 2).max(FIELD_ROOM));
         }
         Ok(())
@@ -193,7 +214,7 @@ impl Value {
         if self.extend_in_place(more) {
             return self;
         }
-        let start = self.as_bytes().unwrap_or_default();
+        let start = self.bytes();
         Value::from_parts_with_room(&[start, more], start.len() / 2)
     }
 }

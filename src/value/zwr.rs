@@ -2,6 +2,8 @@
 //!
 //! What is written is a valid M expression on one line, and parses back to an equal value.
 
+use wide::u8x16;
+
 use super::{MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value};
 
 /// The most codes in one `$C()`, which is the most arguments that GT.M compiles.
@@ -23,11 +25,28 @@ pub fn is_graphic(byte: u8) -> bool {
     matches!(byte & 0x7f, b' '..=b'~')
 }
 
+#[inline]
 pub fn write_value(out: &mut Vec<u8>, value: &Value) {
-    match value.as_bytes() {
-        Some(text) if Number::parse_canonical(text).is_none() => write_string(out, value, text),
-        _ => value.to_string_form().append_to(out),
+    match value.packed() {
+        Some((bytes, length)) if is_plain_word(bytes, length) => {
+            let end = out.len() + 1 + length;
+            out.extend_from_slice(&(bytes << 8 | u128::from(b'"')).to_le_bytes());
+            out.truncate(end);
+            out.push(b'"');
+        }
+        _ if value.canonical_number().is_some() => value.to_string_form().append_to(out),
+        _ => write_string(out, value, value.bytes()),
     }
+}
+
+/// Whether a short string is certain to be no number, and can stand between quotes as it is.
+#[inline(always)]
+fn is_plain_word(bytes: u128, length: usize) -> bool {
+    let block = u8x16::from_array((bytes << 8).to_le_bytes());
+    // Adding 1 takes DEL round to 0, next to the other controls.
+    let controls = ((block + u8x16::splat(1)) & u8x16::splat(0x7f)).simd_le(u8x16::splat(b' '));
+    let awkward = (controls | block.simd_eq(u8x16::splat(b'"'))).to_bitmask() >> 1;
+    awkward & !(u32::MAX << length) == 0 && !Number::may_begin_with(bytes as u8)
 }
 
 /// Writes `(1,"a")`, or nothing if there are no subscripts.
@@ -43,6 +62,7 @@ pub fn write_subscripts<'a>(out: &mut Vec<u8>, subscripts: impl IntoIterator<Ite
     }
 }
 
+#[inline(never)]
 fn write_string(out: &mut Vec<u8>, value: &Value, text: &[u8]) {
     // Without an early exit this test is vectorised, and nearly every string passes it.
     if text.iter().fold(true, |plain, &byte| plain & is_graphic(byte) & (byte != b'"')) {
@@ -91,7 +111,7 @@ pub fn parse_value(text: &[u8]) -> Option<(Value, &[u8])> {
     match text {
         _ if let Some((string, rest)) = parse_plain(text) => Some((Value::from_bytes(string), rest)),
         [b'"' | b'$', ..] => parse_joined(text),
-        _ => parse_number(text),
+        _ => Number::canonical_start(text).map(|(number, rest)| (number.into(), rest)),
     }
 }
 
@@ -106,7 +126,7 @@ fn parse_plain(text: &[u8]) -> Option<(&[u8], &[u8])> {
 #[inline(always)]
 fn split_at_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
     // Most strings end sooner than `memchr` would repay its call.
-    let near = text.iter().take(16).position(|&byte| byte == b'"');
+    let near = text[..text.len().min(16)].iter().position(|&byte| byte == b'"');
     let at = near.or_else(|| memchr::memchr(b'"', text))?;
     Some((&text[..at], &text[at + 1..]))
 }
@@ -124,13 +144,7 @@ fn parse_natural(text: &[u8]) -> Option<(i64, &[u8])> {
     (matches!(rest, [b',' | b')', ..]) && text.len() - rest.len() <= 18).then_some((natural, rest))
 }
 
-#[inline(always)]
-fn parse_number(text: &[u8]) -> Option<(Value, &[u8])> {
-    let sign = usize::from(text.starts_with(b"-"));
-    let length = sign + text[sign..].iter().take_while(|byte| matches!(byte, b'.' | b'0'..=b'9')).count();
-    Some((Number::parse_canonical(&text[..length])?.into(), &text[length..]))
-}
-
+#[inline(never)]
 fn parse_joined(mut text: &[u8]) -> Option<(Value, &[u8])> {
     let mut string = Vec::with_capacity(text.len().min(256));
     loop {

@@ -101,6 +101,7 @@ pub struct Vm<H> {
     /// Room for the names of a LOCK.
     lock_names: Vec<Key>,
     pieces: Pieces,
+    text_origin: Option<commands::source::TextOrigin>,
     store: Store,
     devices: Devices,
     errors: traps::Errors,
@@ -131,6 +132,7 @@ impl<H: Hooks> Vm<H> {
             scratch: Vec::new(),
             lock_names: Vec::new(),
             pieces: Pieces::default(),
+            text_origin: None,
             store: environment.store,
             devices: Devices::new(),
             errors: traps::Errors::default(),

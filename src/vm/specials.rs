@@ -57,7 +57,7 @@ impl<H: Hooks> Vm<H> {
             Special::ZLevel => (self.level() + 1).into(),
             Special::EStack => (self.level() as i64 - self.locals.peek(ESTACK).as_int().unwrap_or(0)).into(),
             Special::Quit => (self.frames[self.level_depth() - 1].kind == Kind::Extrinsic).into(),
-            Special::ZPosition => self.program.position(self.line).into(),
+            Special::ZPosition => self.position(self.line),
             Special::Reference if self.key.is_unset() => Value::EMPTY,
             Special::Reference => self.key.to_value(),
             Special::TLevel => self.store.tlevel().into(),

@@ -55,6 +55,13 @@ impl fmt::Display for Failure {
 }
 
 impl<H: Hooks> Vm<H> {
+    /// `label+offset^routine`.
+    #[inline(never)]
+    pub(super) fn position(&self, line: LineId) -> Value {
+        let (routine, index) = self.program.locate(line);
+        Value::from_parts(&routine.position_parts(index, &mut itoa::Buffer::new()).map(str::as_bytes))
+    }
+
     /// The levels as they stand, from level 0.
     pub(super) fn levels(&self) -> impl Iterator<Item = Level> {
         let mut depths = self.level_depths().peekable();
@@ -83,22 +90,28 @@ impl<H: Hooks> Vm<H> {
             return Ok(if kept.is_empty() { self.level() } else { kept.len() - 1 }.into());
         }
         let index = usize::try_from(level).unwrap_or(usize::MAX);
-        let found = kept.get(index).cloned().or_else(|| self.levels().nth(index));
-        let what = what.map(|what| what.to_vec().to_ascii_uppercase());
-        Ok(match (what.as_deref(), found) {
-            (None | Some(b"PLACE" | b"MCODE" | b"ECODE"), None) => Value::EMPTY,
-            (None, Some(Level { kind: Kind::Shell, .. })) => "-direct".into(),
-            (None, Some(_)) if index == 0 => "-run".into(),
-            (None, Some(Level { kind: Kind::Extrinsic, .. })) => "$$".into(),
-            (None, Some(Level { kind: Kind::Xecute, .. })) => "XECUTE".into(),
-            (None, Some(_)) => "DO".into(),
-            (Some(b"PLACE"), Some(Level { text: Some(_), .. })) => "@".into(),
-            (Some(b"PLACE"), Some(level)) => self.program.position(level.line).into(),
-            (Some(b"MCODE"), Some(level)) => {
-                level.text.unwrap_or_else(|| Value::from_bytes(self.program.source(level.line)))
-            }
-            (Some(b"ECODE"), Some(level)) => Value::from_bytes(&level.codes),
-            (Some(other), _) => {
+        let now = if index < kept.len() { None } else { self.levels().nth(index) };
+        let found = kept.get(index).or(now.as_ref());
+        let Some(what) = what else {
+            return Ok(Value::from(match found.map(|level| level.kind) {
+                None => "",
+                Some(Kind::Shell) => "-direct",
+                Some(_) if index == 0 => "-run",
+                Some(Kind::Extrinsic) => "$$",
+                Some(Kind::Xecute) => "XECUTE",
+                Some(_) => "DO",
+            }));
+        };
+        let word = <[u8; 5]>::try_from(what.bytes()).unwrap_or_default().map(|byte| byte.to_ascii_uppercase());
+        Ok(match (&word, found) {
+            (b"PLACE" | b"MCODE" | b"ECODE", None) => Value::EMPTY,
+            (b"PLACE", Some(Level { text: Some(_), .. })) => "@".into(),
+            (b"PLACE", Some(level)) => self.position(level.line),
+            (b"MCODE", Some(Level { text: Some(text), .. })) => text.clone(),
+            (b"MCODE", Some(level)) => Value::from_bytes(self.program.source(level.line)),
+            (b"ECODE", Some(level)) => Value::from_bytes(&level.codes),
+            _ => {
+                let other = what.to_vec().to_ascii_uppercase();
                 let text = format!("$STACK() takes \"PLACE\", \"MCODE\" or \"ECODE\", not {:?}", other.as_bstr());
                 return Err(Error::new(Code::INVSTACODE, text));
             }

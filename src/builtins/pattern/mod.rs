@@ -69,7 +69,7 @@ impl Pattern {
         let spare = text.len() - self.lengths.min;
         self.atoms.iter().all(|Atom { count, unit }| {
             let run = text.split_off(..count.min + if count.is_exact() { 0 } else { spare });
-            matches!((unit, run), (Unit::Byte(class), Some(run)) if class.run_length(run) == run.len())
+            matches!((unit, run), (Unit::Byte(class), Some(run)) if class.covers(run))
         })
     }
 }

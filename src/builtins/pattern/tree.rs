@@ -61,6 +61,18 @@ pub(super) static CODES: [u8; 256] = {
 impl Class {
     pub const EVERY: Class = Class::Codes(EVERY);
 
+    /// Whether all of `text` is in the class.
+    #[inline]
+    pub fn covers(self, mut text: &[u8]) -> bool {
+        while let (Class::Codes(codes @ ..EVERY), Some((group, rest))) = (self, text.split_first_chunk::<8>()) {
+            if group.iter().fold(0, |seen, &byte| seen | CODES[usize::from(byte)]) & !codes != 0 {
+                return false;
+            }
+            text = rest;
+        }
+        self.run_length(text) == text.len()
+    }
+
     /// How many bytes at the start of `text` are in the class.
     #[inline]
     pub fn run_length(self, text: &[u8]) -> usize {

@@ -5,7 +5,7 @@ mod io;
 pub mod job;
 mod merge;
 mod show;
-mod source;
+pub mod source;
 pub mod transactions;
 mod view;
 
@@ -78,11 +78,13 @@ impl<H: Hooks> Vm<H> {
                 self.text(target, known).map(|text| self.locals.set(dst, text))
             }
             System::Function { dst, function, ref arguments } => {
-                let arguments = self.locals.values(arguments)?;
-                let result = match (function, builtins::lookup(function)) {
-                    (_, Some(visible)) => self.publish().and_then(|()| visible(&Vec::from_iter(&arguments))),
-                    (Function::Stack, _) => self.stack_function(arguments[0].to_int()?, arguments.get(1)),
-                    _ => self.view_function(&arguments[0]),
+                let first = self.locals.read(arguments[0])?.clone();
+                let second = arguments.get(1).map(|&slot| self.locals.read(slot).cloned()).transpose()?;
+                arguments.iter().skip(2).try_for_each(|&slot| self.locals.read(slot).map(drop))?;
+                let result = match (function, builtins::lookup(function), &second) {
+                    (_, Some(visible), Some(second)) => self.publish().and_then(|()| visible(&[&first, second])),
+                    (Function::Stack, ..) => self.stack_function(first.to_int()?, second.as_ref()),
+                    _ => self.view_function(&first),
                 };
                 result.map(|value| self.locals.set(dst, value))
             }

@@ -139,70 +139,82 @@ impl<H: Hooks> Vm<H> {
     }
 
     pub(super) fn zshow(&mut self, codes: Slot, target: Option<&Place>) -> Result<()> {
-        let codes = self.locals.read(codes)?.to_vec().to_ascii_uppercase();
-        let mut sections = indexmap::IndexMap::new();
-        for &code in if codes.contains(&b'*') { b"IVDLS" } else { &codes[..] } {
-            sections.insert(code, self.zshow_section(code)?);
+        let codes = self.locals.read(codes)?.to_string_form();
+        let codes = if codes.bytes().contains(&b'*') { b"IVDLS" } else { codes.bytes() };
+        // Every section is made before any is shown. Each begins with its code and ends with an undefined value.
+        let (mut sections, mut is_made) = (Vec::with_capacity(16), [false; 256]);
+        for code in codes.iter().map(u8::to_ascii_uppercase) {
+            if !std::mem::replace(&mut is_made[usize::from(code)], true) {
+                sections.push(Value::from_byte(code));
+                self.zshow_section(code, &mut sections)?;
+                sections.push(Value::UNDEFINED);
+            }
         }
-        for (code, lines) in sections {
-            let Some(target) = target else {
-                lines.iter().try_for_each(|line| self.write_line(line))?;
-                continue;
-            };
-            // The section replaces `target(code)`.
-            let located = self.locate(target, Access::Write)?;
-            let root = self.key.clone();
-            let depth = self.path.len();
-            if matches!(located, Located::Local(_)) && depth + 2 > MAX_SUBSCRIPTS {
-                return Err(too_many_subscripts());
+        for section in sections.split(|line| !line.is_defined()) {
+            match (section, target) {
+                ([], _) => {}
+                ([_, lines @ ..], None) => lines.iter().try_for_each(|line| self.write_line(line.bytes()))?,
+                ([code, lines @ ..], Some(target)) => self.store_section(target, code, lines)?,
             }
-            lines.iter().try_for_each(|line| check_length(line.len()))?;
-            for (number, line) in (0_i64..).zip([Vec::new()].iter().chain(&lines)) {
-                let subscripts = [Value::from_byte(code), number.into()];
-                let subscripts = &subscripts[..if number == 0 { 1 } else { 2 }];
-                match located {
-                    Located::Local(_) => _ = self.path.splice(depth.., subscripts.iter().cloned()),
-                    Located::Global => {
-                        self.key.clone_from(&root);
-                        subscripts.iter().try_for_each(|subscript| self.key.push(subscript))?;
-                    }
-                }
-                if number == 0 {
-                    self.kill_located(located)
-                } else {
-                    self.set_located(located, Value::from_bytes(line))
-                }?;
-            }
-            self.key = root;
         }
         Ok(())
     }
 
-    fn zshow_section(&mut self, code: u8) -> Result<Vec<Vec<u8>>> {
-        let mut lines = Vec::new();
+    /// Puts the lines in place of `target(code)`.
+    fn store_section(&mut self, target: &Place, code: &Value, lines: &[Value]) -> Result<()> {
+        let located = self.locate(target, Access::Write)?;
+        if matches!(located, Located::Local(_)) && self.path.len() + 2 > MAX_SUBSCRIPTS {
+            return Err(too_many_subscripts());
+        }
+        lines.iter().try_for_each(|line| check_length(line.string_length()))?;
+        let mut numbered = (1..).map(Value::small_int).zip(lines.iter().cloned());
+        if let Located::Local(local) = located {
+            self.path.push(code.clone());
+            if lines.is_empty() {
+                return self.kill_located(located);
+            }
+            let section = self.locals.node_mut(local).find_or_insert(self.path.iter());
+            section.clear();
+            numbered.for_each(|(number, line)| section.child_or_insert(&number).value = line);
+            return Ok(());
+        }
+        let mut section = self.key.clone();
+        section.push(code)?;
+        self.store.kill(&section)?;
+        numbered.try_for_each(|(number, line)| {
+            let mut key = section.clone();
+            key.push(&number)?;
+            self.store.set(&key, &line)
+        })
+    }
+
+    fn zshow_section(&mut self, code: u8, lines: &mut Vec<Value>) -> Result<()> {
         match code {
-            b'D' => lines = self.devices.describe(),
-            b'I' => lines.extend(SHOWN_SPECIALS.map(|variable| self.special_line(variable))),
+            b'D' => lines.extend(self.devices.describe().iter().map(|line| Value::from_bytes(line))),
+            b'I' => {
+                lines.extend(SHOWN_SPECIALS.iter().map(|&variable| Value::from_bytes(&self.special_line(variable))))
+            }
             b'L' => {
                 let held = self.store.held_locks().into_iter();
                 lines.extend(held.map(|(name, count)| {
                     let mut line = [b"LOCK ", name.name()].concat();
                     zwr::write_subscripts(&mut line, &name.subscripts());
-                    [line, format!(" LEVEL={count}").into_bytes()].concat()
+                    Value::from_parts(&[&line, format!(" LEVEL={count}").as_bytes()])
                 }));
             }
             b'R' | b'S' => {
-                lines.extend(self.levels().map(|level| self.program.position(level.line).into_bytes()));
-                lines.reverse();
+                let start = lines.len();
+                lines.extend(self.levels().map(|level| self.position(level.line)));
+                lines[start..].reverse();
             }
             b'V' => self.each_local(None, &mut |_, line| {
-                lines.push(line);
+                lines.push(Value::from_bytes(&line));
                 Ok(())
             })?,
             // mvm has no aliases, breakpoints, external calls or GT.M statistics to list.
             b'A' | b'B' | b'C' | b'G' | b'T' => {}
             _ => return Err(Error::new(Code::ZSHOWBADFUNC, format!("ZSHOW has no code {:?}", char::from(code)))),
         }
-        Ok(lines)
+        Ok(())
     }
 }

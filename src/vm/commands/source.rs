@@ -13,6 +13,20 @@ use crate::value::Value;
 use crate::vm::program::EntryName;
 use crate::vm::{Hooks, Vm};
 
+/// Where `$TEXT` last counted from, since a table in the source is read line by line.
+pub struct TextOrigin {
+    /// The operands, undefined where they were left out.
+    label: Value,
+    routine: Value,
+    /// The routine that asked, and the program's generation then.
+    asker: (usize, u32),
+    number: usize,
+    /// The index that an offset of 0 gives, which is -1 without a label.
+    start: i64,
+    /// For when there is no operand for it.
+    offset: i64,
+}
+
 impl<H: Hooks> Vm<H> {
     fn routine_of(&mut self, name: &EntryName) -> Result<Option<usize>> {
         let found = self.program.routine_of(name, self.line, &mut self.locals);
@@ -34,14 +48,25 @@ impl<H: Hooks> Vm<H> {
     }
 
     fn find_text(&mut self, entry: &Entry) -> Result<Value> {
-        let name = EntryName::read(entry, &self.locals)?;
-        let Some(number) = self.routine_of(&name)? else { return Ok(Value::EMPTY) };
-        let routine = &self.program.routines()[number];
-        Ok(match self.program.index_in(number, &name, self.line) {
-            Some(-1) if name.label.is_none() => routine.name.as_str().into(),
-            Some(index) if (0..routine.lines.len() as i64).contains(&index) => {
-                as_text(routine.source.line(index as usize))
-            }
+        let operand = |slot: Option<Slot>| slot.map_or(Ok(Value::UNDEFINED), |slot| self.locals.read(slot).cloned());
+        let label = operand(entry.label)?;
+        let (offset, routine) = (self.locals.optional_int(entry.offset)?, operand(entry.routine)?);
+        let asker = (self.program.routine_number(self.line), self.program.generation);
+        let is_known = |known: &TextOrigin| {
+            known.label.is_identical(&label) && known.routine.is_identical(&routine) && known.asker == asker
+        };
+        if !self.text_origin.as_ref().is_some_and(is_known) {
+            let mut name = EntryName::read(&Entry { offset: None, ..*entry }, &self.locals)?;
+            let offset = name.offset.replace(0).unwrap_or(i64::from(name.label.is_none()));
+            let Some(number) = self.routine_of(&name)? else { return Ok(Value::EMPTY) };
+            let Some(start) = self.program.index_in(number, &name, self.line) else { return Ok(Value::EMPTY) };
+            self.text_origin = Some(TextOrigin { label, routine, asker, number, start, offset });
+        }
+        let Some(origin) = &self.text_origin else { return Ok(Value::EMPTY) };
+        let routine = &self.program.routines()[origin.number];
+        Ok(match origin.start.saturating_add(offset.unwrap_or(origin.offset)) {
+            -1 if origin.start < 0 => routine.name.as_str().into(),
+            index if (0..routine.lines.len() as i64).contains(&index) => as_text(routine.source.line(index as usize)),
             _ => Value::EMPTY,
         })
     }
@@ -85,6 +110,9 @@ impl<H: Hooks> Vm<H> {
 
 /// A line as `$TEXT` gives it: each tab before the code is a blank, and so is an empty line.
 fn as_text(line: &[u8]) -> Value {
+    if !line.is_empty() && memchr::memchr(b'\t', line).is_none() {
+        return Value::from_bytes(line);
+    }
     let (label, rest) = line.split_at(line.find_byteset(b" \t;").unwrap_or(line.len()));
     let (gap, code) = rest.split_at(rest.find_not_byteset(b" \t").unwrap_or(rest.len()));
     match gap {
