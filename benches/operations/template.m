@@ -63,4 +63,7 @@ away goto nothing^callee
 unwind zgoto $zlevel-1
 fail new $etrap set $etrap="set $ecode=""""" set x=one/zero quit
 raise new $etrap set $etrap="set $ecode=""""" set $ecode=",U1," quit
+message new $etrap set $etrap="set $ecode=""""" zmessage 150373210 quit
+spawn job signal^callee(file) for  quit:$zsearch(file)'=""
+ open file close file:delete quit
 data ;;a line for $TEXT to read

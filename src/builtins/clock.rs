@@ -9,7 +9,7 @@ use crate::value::Value;
 
 pub(super) const SECONDS_A_DAY: i64 = 86_400;
 /// 1 January 1970, in days after 31 December 1840.
-pub(super) const UNIX_EPOCH_DAY: i64 = 47_117;
+const UNIX_EPOCH_DAY: i64 = 47_117;
 
 /// What holds for one second.
 struct Second {

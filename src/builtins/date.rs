@@ -2,15 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use jiff::Timestamp;
+use jiff::SignedDuration;
 use jiff::civil::Date;
-use jiff::tz::Offset;
 
-use super::clock::{SECONDS_A_DAY, UNIX_EPOCH_DAY};
+use super::clock::SECONDS_A_DAY;
 use super::strings::find_after;
 use crate::error::{Code, Error, Result};
-use crate::value::{Digits, Value, eight_digits, three_digits};
+use crate::value::{Digits, Value, eight_digits, leading_natural, three_digits};
 
+const DAY_ZERO: Date = Date::constant(1840, 12, 31);
 /// From the start of 1840 to the end of 999999.
 const DAYS: RangeInclusive<i64> = -365..=364_570_088;
 /// The calendar repeats every 400 years, weekdays included. That reaches the years past jiff's last.
@@ -27,14 +27,28 @@ struct Moment {
     seconds: u32,
 }
 
+/// The days and seconds of `digits,digits`.
+#[inline(always)]
+fn plain_parts(text: &[u8]) -> Option<(i64, i64)> {
+    let (days, [b',', time @ ..]) = leading_natural(text)? else { return None };
+    let (seconds, []) = leading_natural(time)? else { return None };
+    Some((days, seconds))
+}
+
+#[inline(never)]
+fn parts(horolog: &Value) -> Result<(i64, i64)> {
+    Ok(match find_after(horolog, &Value::from_byte(b','), 0) {
+        Some(time) => (horolog.slice(0..time - 1).to_int()?, horolog.slice(time..horolog.string_length()).to_int()?),
+        None => (horolog.to_int()?, 0),
+    })
+}
+
 impl Moment {
     #[inline(always)]
     fn of(horolog: &Value) -> Result<Moment> {
-        let (days, seconds) = match find_after(horolog, &Value::from_byte(b','), 0) {
-            Some(time) => {
-                (horolog.slice(0..time - 1).to_int()?, horolog.slice(time..horolog.string_length()).to_int()?)
-            }
-            None => (horolog.to_int()?, 0),
+        let (days, seconds) = match plain_parts(horolog.bytes()) {
+            Some(parts) => parts,
+            None => parts(horolog)?,
         };
         if !(0..SECONDS_A_DAY).contains(&seconds) {
             return Err(Error::new(Code::ZDATEBADTIME, format!("the seconds in {horolog:?} are not within a day")));
@@ -42,10 +56,19 @@ impl Moment {
         if !DAYS.contains(&days) {
             return Err(Error::new(Code::ZDATEBADDATE, format!("{horolog:?} is not in the years 1840 to 999999")));
         }
-        let midnight = Timestamp::from_second((days % DAYS_IN_400_YEARS - UNIX_EPOCH_DAY) * SECONDS_A_DAY);
-        let date = Offset::UTC.to_datetime(midnight.unwrap_or_default()).date();
-        let year = i64::from(date.year()) + days / DAYS_IN_400_YEARS * 400;
+        let (cycles, days) =
+            if days < DAYS_IN_400_YEARS { (0, days) } else { (days / DAYS_IN_400_YEARS, days % DAYS_IN_400_YEARS) };
+        let date = DAY_ZERO.checked_add(SignedDuration::from_hours(24 * days)).unwrap_or_default();
+        let year = i64::from(date.year()) + cycles * 400;
         Ok(Moment { date, year: year as u32, seconds: seconds as u32 })
+    }
+
+    /// `MM/DD/YY`.
+    #[inline(always)]
+    fn in_default_format(&self) -> Value {
+        let [month, day, year] = [self.date.month() as u32, self.date.day() as u32, self.year % 100].map(two_digits);
+        let text = u64::from_le_bytes(*b"\0\0/\0\0/\0\0") | month | day << 24 | year << 48;
+        Value::from_low_bytes(text.into(), 8)
     }
 
     /// The number that a code stands for, if it is one of those that always give two digits.
@@ -89,6 +112,11 @@ impl Moment {
     }
 }
 
+#[inline(always)]
+fn two_digits(number: u32) -> u64 {
+    three_digits(number.into()) >> 8
+}
+
 /// The result so far. Its length goes on counting past the limit, where the bytes are lost.
 struct Text {
     bytes: [u8; MAX_LENGTH + size_of::<u64>()],
@@ -122,7 +150,7 @@ pub(super) fn zdate(arguments: &[&Value]) -> Result<Value> {
     let moment = Moment::of(arguments[0])?;
     let mut digits = Digits::new();
     let mut rest: &[u8] = match arguments.get(1).map_or(&b""[..], |format| format.text(&mut digits)) {
-        b"" | b"1" => b"MM/DD/YY",
+        b"" | b"1" => return Ok(moment.in_default_format()),
         b"2" => b"DD-MON-YY",
         codes => codes,
     };
@@ -134,7 +162,7 @@ pub(super) fn zdate(arguments: &[&Value]) -> Result<Value> {
                 rest
             }
             [first, second, ref rest @ ..] if let Some(number) = moment.two_digit_field([first, second]) => {
-                out.push(&(three_digits(number.into()) >> 8).to_le_bytes(), 2);
+                out.push(&two_digits(number).to_le_bytes(), 2);
                 rest
             }
             _ => match moment.write_field(&mut out, rest, arguments.get(2..).unwrap_or_default()) {

@@ -10,6 +10,7 @@ mod files;
 mod numbers;
 pub mod pattern;
 mod pieces;
+mod record;
 mod references;
 pub mod routines;
 mod search;

@@ -39,7 +39,7 @@ fn plainly_rounded(value: &Value, places: &Value) -> Option<Figure> {
     Some(Figure::rounded(value.as_number()?, places as i32))
 }
 
-#[inline(never)]
+#[inline(always)]
 fn justify_number(value: &Value, width: &Value, places: &Value) -> Result<Value> {
     #[inline(never)]
     fn in_general(value: &Value, width: &Value, places: &Value) -> Result<Value> {

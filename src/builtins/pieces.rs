@@ -8,12 +8,13 @@ use std::num::NonZero;
 use std::ops::Range;
 
 use super::before;
+use super::record::{self, Record};
 use super::search::{self, Places};
 use crate::error::Result;
 use crate::value::{Digits, Value, check_length};
 
 /// A shorter string is scanned as quickly as it is looked up.
-const LONG: usize = 192;
+const LONG: usize = record::LONGEST + 1;
 /// Enough for nested loops, and for a few strings that are read side by side.
 const REMEMBERED: usize = 8;
 
@@ -22,6 +23,7 @@ const REMEMBERED: usize = 8;
 pub struct Pieces {
     /// The most recently used comes first.
     indexes: Vec<Index>,
+    record: Record,
 }
 
 /// A long string and a delimiter.
@@ -84,7 +86,11 @@ impl Pieces {
     /// `$PIECE(text,delimiter,first,last)`.
     #[inline(always)]
     pub fn piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        if first == last { self.one_piece(text, delimiter, first) } else { self.several(text, delimiter, first, last) }
+        match first == last {
+            true if self.record.is(text, delimiter) => self.record.piece(first),
+            true => self.one_piece(text, delimiter, first),
+            false => self.several(text, delimiter, first, last),
+        }
     }
 
     /// Each kind of string has its own copy of the code, which then need not ask again which it has.
@@ -94,10 +100,12 @@ impl Pieces {
         fn of_short(text: &Value, byte: u8, piece: i64) -> Value {
             search::places_in_short(text, byte).map_or(Value::EMPTY, |places| cut(text, places, piece, piece))
         }
-        match search::only_byte(delimiter) {
-            Some(byte) if let Some(places) = search::places_in_long(text, byte) => cut(text, places, piece, piece),
-            Some(byte) if text.packed().is_some() => of_short(text, byte, piece),
-            _ => self.piece_beyond_record(text, delimiter, piece, piece),
+        match (search::only_byte(delimiter), text.long_bytes()) {
+            (_, Some(bytes)) if bytes.len() >= LONG => self.remembered_piece(text, delimiter, piece, piece),
+            (Some(byte), Some(bytes)) if self.record.is_due(bytes) => self.record.take_apart(text, byte, piece),
+            (Some(byte), _) if let Some(places) = search::places_in_long(text, byte) => cut(text, places, piece, piece),
+            (Some(byte), _) if text.packed().is_some() => of_short(text, byte, piece),
+            _ => self.scanned_piece(text, delimiter, piece, piece),
         }
     }
 
@@ -105,15 +113,20 @@ impl Pieces {
     fn several(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
         match search::places_in_record(text, delimiter) {
             Some(places) => cut(text, places, first, last),
-            None => self.piece_beyond_record(text, delimiter, first, last),
+            None => self.remembered_piece(text, delimiter, first, last),
         }
     }
 
     #[inline(never)]
-    fn piece_beyond_record(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
-        if let Some(range) = self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
-            return text.slice(range);
+    fn remembered_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
+        match self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
+            Some(range) if text.long_bytes().is_some() => text.slice(range),
+            _ => self.scanned_piece(text, delimiter, first, last),
         }
+    }
+
+    #[inline(never)]
+    fn scanned_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
         match (text.long_bytes(), search::only_byte(delimiter)) {
             (Some(bytes), Some(byte)) if bytes.len() < LONG || first <= 2 && first == last => {
                 let range = if last < first.max(1) { None } else { scanned_range(bytes, byte, first, last) };
@@ -150,9 +163,19 @@ impl Pieces {
 
     /// `$LENGTH(text,delimiter)`.
     pub fn count(&mut self, text: &Value, delimiter: &Value) -> i64 {
-        if let Some(places) = search::places_in_record(text, delimiter) {
-            return i64::from(places.count_ones()) + 1;
+        if self.record.is(text, delimiter) {
+            return self.record.count();
         }
+        // A loop over the pieces may well follow.
+        self.record.is_due(text.bytes());
+        match search::places_in_record(text, delimiter) {
+            Some(places) => i64::from(places.count_ones()) + 1,
+            None => self.count_any(text, delimiter),
+        }
+    }
+
+    #[inline(never)]
+    fn count_any(&mut self, text: &Value, delimiter: &Value) -> i64 {
         let (mut text_digits, mut delimiter_digits) = (Digits::new(), Digits::new());
         let (bytes, separator) = (text.text(&mut text_digits), delimiter.text(&mut delimiter_digits));
         let count = || match *separator {

@@ -91,6 +91,36 @@ fn what_is_remembered_of_long_strings_never_changes_a_result() {
     }
 }
 
+#[test]
+fn a_record_that_is_taken_apart_gives_the_same_pieces() {
+    let (mut random, mut pieces) = (fastrand::Rng::with_seed(9), Pieces::default());
+    for length in (0..300).flat_map(|length| [length; 6]) {
+        let rarity = random.choice([1, 2, 6, 30]).unwrap();
+        let letter = |_| if random.u8(..rarity) == 0 { '^' } else { random.choice(['a', '\0', ',']).unwrap() };
+        let mut model: String = (0..length).map(letter).collect();
+        let mut text = Value::from(model.as_str());
+        for _ in 0..30 {
+            let separator = if random.u8(..8) == 0 { "," } else { "^" };
+            let (mut fields, delimiter) = (Vec::from_iter(model.split(separator)), Value::from(separator));
+            let (count, piece) = (fields.len() as i64, random.i64(-1..fields.len() as i64 + 3));
+            let expected = fields.get((piece as usize).wrapping_sub(1)).copied().unwrap_or_default();
+            assert_eq!(pieces.piece(&text, &delimiter, piece, piece), expected.into());
+            match random.u8(..12) {
+                0 => assert_eq!(pieces.count(&text, &delimiter), count),
+                1 if piece > 0 => {
+                    let new = "x".repeat(if random.bool() { expected.len() } else { random.usize(..20) });
+                    set_piece(&mut text, &delimiter, piece, piece, new.as_str().into()).unwrap();
+                    fields.resize(count.max(piece) as usize, "");
+                    fields[piece as usize - 1] = &new;
+                    model = fields.join(separator);
+                    assert_eq!(text, model.as_str().into());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
 /// Were either quadratic, this would take minutes.
 #[test]
 fn a_long_list_is_built_and_read_piece_by_piece() {

@@ -274,8 +274,10 @@ impl Number {
             let first = Number { mantissa: size / 100_000_000, ..self }.to_eight_digits()?;
             return first.concat_short(&Value::from_packed(eight_digits((size % 100_000_000) as u32).into(), 8));
         }
-        self.to_eight_digits()
-            .or_else(|| Figure::canonical(self).to_short((self.mantissa < 0).then_some(b'-'), None, 0))
+        match self.to_eight_digits() {
+            None => Figure::canonical(self).to_short((self.mantissa < 0).then_some(b'-'), None, 0),
+            natural => natural,
+        }
     }
 }
 

@@ -16,6 +16,7 @@ use std::hash::{Hash, Hasher};
 
 pub use figure::{Digits, Figure, eight_digits, three_digits};
 pub use number::Number;
+pub use parse::leading_natural;
 pub use repr::Value;
 
 use crate::error::{Code, Error, Result};

@@ -54,6 +54,19 @@ impl Value {
     }
 }
 
+/// The number of 1 to 18 digits at the start of `text`, and the rest. A first 0 is the whole number.
+#[inline(always)]
+pub fn leading_natural(text: &[u8]) -> Option<(i64, &[u8])> {
+    let (mut natural, mut length) = (i64::from(text.first()?.wrapping_sub(b'0')), 1);
+    if !(1..=9).contains(&natural) {
+        return (natural == 0).then_some((0, &text[1..]));
+    }
+    while let Some(digit @ ..=9) = text.get(length).map(|byte| byte.wrapping_sub(b'0')) {
+        (natural, length) = (natural.wrapping_mul(10).wrapping_add(digit.into()), length + 1);
+    }
+    (length <= PRECISION as usize).then(|| (natural, &text[length..]))
+}
+
 /// Adds the digits at the start of `text` to `size` while it has fewer than 18, and says how many it took.
 #[inline(always)]
 fn take_digits(text: &mut &[u8], size: &mut u64) -> i32 {

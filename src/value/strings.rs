@@ -27,6 +27,16 @@ pub(super) const fn low_bytes(length: usize) -> u128 {
     MASKS[length & 0xf]
 }
 
+/// For each length of a short string, ones where a value has its bytes.
+const AFTER_TAG: [u128; 16] = {
+    let (mut masks, mut length) = ([0; 16], 0);
+    while length < masks.len() {
+        masks[length] = low_bytes(length) << 8;
+        length += 1;
+    }
+    masks
+};
+
 /// Sixteen copies of `byte`.
 #[inline(always)]
 fn spread(byte: u8) -> u128 {
@@ -38,22 +48,22 @@ impl Value {
     /// The first `length` of `bytes`, lowest first, as a short string.
     #[inline(always)]
     pub fn from_low_bytes(bytes: u128, length: usize) -> Value {
-        Value::from_packed(bytes & low_bytes(length), length)
+        Value::from_packed((bytes << 8 & AFTER_TAG[length & 0xf]) >> 8, length)
+    }
+
+    /// The `length` bytes after the first of `block`, if they make a short string. They lie as a value has them.
+    #[inline(always)]
+    pub fn from_block(block: &[u8; 16], length: usize) -> Option<Value> {
+        let words = u128::from_le_bytes(*block) & *AFTER_TAG.get(length)?;
+        Some(Value::from_packed(words >> 8, length))
     }
 
     /// A short string of `length` bytes: `blanks` blanks, and then all but the lowest of `bytes`. That one is XORed
     /// into the last blank, to make a sign of it.
     #[inline(always)]
     pub(super) fn from_padded(bytes: u128, blanks: usize, length: usize) -> Value {
-        const BLANKS: [u128; 16] = {
-            let (mut blanks, mut count) = ([0; 16], 0);
-            while count < blanks.len() {
-                blanks[count] = (u128::from_le_bytes([b' '; 16]) & low_bytes(count)) << 8;
-                count += 1;
-            }
-            blanks
-        };
-        Value::from_packed((bytes << (8 * (blanks & 0xf)) ^ BLANKS[blanks & 0xf]) >> 8, length)
+        let padding = spread(b' ') & AFTER_TAG[blanks & 0xf];
+        Value::from_packed((bytes << (8 * (blanks & 0xf)) ^ padding) >> 8, length)
     }
 
     /// The length of a value that is held as a string.
@@ -82,8 +92,9 @@ impl Value {
         Value::from_low_bytes(bytes.wrapping_shr(8 * range.start as u32), range.end - range.start)
     }
 
+    /// `slice`, of a long string.
     #[inline(never)]
-    fn long_part(&self, range: Range<usize>) -> Value {
+    pub fn long_part(&self, range: Range<usize>) -> Value {
         self.long_bytes().and_then(|bytes| bytes.get(range)).map_or(Value::EMPTY, |part| self.substring(part))
     }
 
@@ -162,7 +173,7 @@ impl Value {
                 Value::from_padded(bytes << 8, count, count + length)
             }
             Some((bytes, length)) => {
-                let blanks = (spread(b' ') & low_bytes(SHORT_CAPACITY - length)) << 8 | u128::from(b' ');
+                let blanks = spread(b' ') & (AFTER_TAG[SHORT_CAPACITY - length] | 0xff);
                 ending_with(bytes << 8 << (8 * (SHORT_CAPACITY - length)) | blanks, count + length)
             }
             _ if count == 0 => self,

@@ -4,7 +4,7 @@
 
 use wide::u8x16;
 
-use super::{MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value};
+use super::{MAX_NAME, MAX_STRING, MAX_SUBSCRIPTS, Number, Value, leading_natural};
 
 /// The most codes in one `$C()`, which is the most arguments that GT.M compiles.
 const MAX_CODES: usize = 256;
@@ -134,14 +134,7 @@ fn split_at_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
 /// A natural number of up to 18 digits that is a whole subscript.
 #[inline(always)]
 fn parse_natural(text: &[u8]) -> Option<(i64, &[u8])> {
-    let [first @ b'0'..=b'9', rest @ ..] = text else { return None };
-    let (mut natural, mut rest) = (i64::from(first - b'0'), rest);
-    while *first != b'0'
-        && let [digit @ b'0'..=b'9', more @ ..] = rest
-    {
-        (natural, rest) = (natural.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), more);
-    }
-    (matches!(rest, [b',' | b')', ..]) && text.len() - rest.len() <= 18).then_some((natural, rest))
+    leading_natural(text).filter(|(_, rest)| matches!(rest, [b',' | b')', ..]))
 }
 
 #[inline(never)]

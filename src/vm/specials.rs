@@ -1,5 +1,6 @@
 //! The special variables: reading them, setting them and NEW.
 
+use std::cell::OnceCell;
 use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
@@ -15,13 +16,19 @@ use crate::value::Value;
 
 /// The special variables that only hold what they were given.
 pub struct Settings {
-    held: Vec<(Special, Value)>,
+    /// By the variable's number. One that has no place here is empty.
+    held: Vec<Value>,
     job: u32,
+    /// `$ZROUTINES` and `$ZGBLDIR`, spelled when they are first read.
+    routines: OnceCell<Value>,
+    store: OnceCell<Value>,
 }
 
 impl Settings {
     pub fn new(command_line: Value) -> Settings {
-        let held = vec![
+        let (held, routines, store) = Default::default();
+        let mut settings = Settings { held, job: std::process::id(), routines, store };
+        for (variable, value) in [
             (Special::ZCmdLine, command_line),
             (Special::ZError, "Unprocessed $ZERROR, see $ZSTATUS".into()),
             (Special::ZJob, false.into()),
@@ -29,17 +36,23 @@ impl Settings {
             (Special::ZPrompt, "mvm> ".into()),
             (Special::ZStep, "B".into()),
             (Special::ZSystem, false.into()),
-        ];
-        Settings { held, job: std::process::id() }
+            // Programs choose their platform's code by these, so they are GT.M's.
+            (Special::System, "47,mvm".into()),
+            (Special::ZVersion, format!("GT.M V7.0-005 Linux {}", std::env::consts::ARCH).into()),
+        ] {
+            settings.set(variable, value);
+        }
+        settings
     }
 
+    #[inline]
     pub fn get(&self, variable: Special) -> Value {
-        self.held.iter().find(|(held, _)| *held == variable).map_or(Value::EMPTY, |(_, value)| value.clone())
+        self.held.get(variable as usize).map_or(Value::EMPTY, Value::clone)
     }
 
     pub fn set(&mut self, variable: Special, value: impl Into<Value>) {
-        self.held.retain(|(held, _)| *held != variable);
-        self.held.push((variable, value.into()));
+        self.held.resize(self.held.len().max(variable as usize + 1), Value::EMPTY);
+        self.held[variable as usize] = value.into();
     }
 }
 
@@ -65,15 +78,13 @@ impl<H: Hooks> Vm<H> {
             Special::Horolog => clock::horolog(),
             Special::ZHorolog => clock::zhorolog(),
             Special::ZUt => clock::zut(),
-            Special::ZRoutines => self.program.path.zroutines().into(),
-            Special::ZGblDir => Value::from_bytes(self.store.folder().as_os_str().as_bytes()),
-            Special::ZDirectory => {
-                let folder = std::env::current_dir().unwrap_or_default().join("");
-                Value::from_bytes(folder.as_os_str().as_bytes())
-            }
-            // Programs choose their platform's code by these, so they are GT.M's.
-            Special::System => "47,mvm".into(),
-            Special::ZVersion => format!("GT.M V7.0-005 Linux {}", std::env::consts::ARCH).into(),
+            Special::ZRoutines => self.settings.routines.get_or_init(|| self.program.path.zroutines().into()).clone(),
+            Special::ZGblDir => self
+                .settings
+                .store
+                .get_or_init(|| Value::from_bytes(self.store.folder().as_os_str().as_bytes()))
+                .clone(),
+            Special::ZDirectory => current_folder(),
             Special::Storage => Value::small_int(i32::MAX.into()),
             Special::ZChset => "M".into(),
             Special::ZInInterrupt => false.into(),
@@ -94,7 +105,10 @@ impl<H: Hooks> Vm<H> {
             Special::X => self.devices.set_x(value.to_int()?),
             Special::Y => self.devices.set_y(value.to_int()?),
             Special::Key => self.devices.set_key(value),
-            Special::ZRoutines => self.program.path = RoutinePath::from_zroutines(&value.to_string()),
+            Special::ZRoutines => {
+                self.program.path = RoutinePath::from_zroutines(&value.to_string());
+                self.settings.routines.take();
+            }
             Special::ZDirectory => std::env::set_current_dir(value.to_vec().to_os_str_lossy())
                 .map_err(|cause| Error::new(Code::SETZDIR, format!("cannot go to the folder {value}: {cause}")))?,
             Special::ZGblDir if value.is_empty() || value == self.special(variable) => {}
@@ -130,6 +144,16 @@ impl<H: Hooks> Vm<H> {
             _ => return Err(Error::new(Code::SVNONEW, format!("{} cannot be in a NEW", name(variable)))),
         }
         Ok(())
+    }
+}
+
+/// With a `/` at its end, or "" if it is gone.
+#[inline(never)]
+fn current_folder() -> Value {
+    let folder = rustix::process::getcwd(Vec::new()).unwrap_or_default();
+    match folder.as_bytes() {
+        root @ (b"" | b"/") => Value::from_bytes(root),
+        folder => Value::from_parts(&[folder, b"/"]),
     }
 }
 

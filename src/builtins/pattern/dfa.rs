@@ -49,6 +49,8 @@ pub(super) struct Dfa {
 }
 
 impl Dfa {
+    #[cold]
+    #[inline(never)]
     pub(super) fn new(atoms: &[Atom]) -> Box<Dfa> {
         let mut unrolled = Unrolled(vec![Step::End, Step::Anything]);
         let first_step = unrolled.sequence(atoms, END);
@@ -83,11 +85,15 @@ impl Dfa {
     pub(super) fn matches(&mut self, text: &[u8]) -> Option<bool> {
         let (mut state, mut bytes) = (self.start, text.iter());
         while state >= FIRST_ROW {
-            let Some(&byte) = bytes.next() else { return Some(self.table[state as usize] != 0) };
-            state = match self.table[self.entry(state, byte)] {
-                UNKNOWN => self.learn(state, byte)?,
-                next => next,
+            // Nothing in this loop changes the table, so its address and length stay in registers.
+            let (byte, next) = loop {
+                let Some(&byte) = bytes.next() else { return Some(self.table[state as usize] != 0) };
+                match self.table[self.entry(state, byte)] {
+                    next @ FIRST_ROW.. => state = next,
+                    next => break (byte, next),
+                }
             };
+            state = if next == UNKNOWN { self.learn(state, byte)? } else { next };
         }
         Some(state == MATCHED)
     }
@@ -98,6 +104,7 @@ impl Dfa {
     }
 
     #[cold]
+    #[inline(never)]
     fn learn(&mut self, state: u32, byte: u8) -> Option<u32> {
         if self.words > MAX_WORDS {
             self.forget();

@@ -52,19 +52,24 @@ impl Pattern {
     /// Whether the whole of `text` matches.
     #[inline]
     pub fn matches(&self, text: &[u8]) -> bool {
-        self.lengths.min <= text.len() && text.len() <= self.lengths.max && self.matches_bytes(text)
+        if text.len() < self.lengths.min || text.len() > self.lengths.max {
+            return false;
+        }
+        match &self.engine {
+            Engine::Direct => self.matches_directly(text),
+            Engine::Dfa(dfa) => self.matches_by_dfa(dfa, text),
+            Engine::Reach => reach::matches(&self.atoms, text),
+        }
     }
 
-    fn matches_bytes(&self, text: &[u8]) -> bool {
-        let decided = match &self.engine {
-            Engine::Direct => return self.matches_directly(text),
-            Engine::Dfa(dfa) => dfa.borrow_mut().get_or_insert_with(|| Dfa::new(&self.atoms)).matches(text),
-            Engine::Reach => None,
-        };
+    #[inline(never)]
+    fn matches_by_dfa(&self, dfa: &RefCell<Option<Box<Dfa>>>, text: &[u8]) -> bool {
+        let decided = dfa.borrow_mut().get_or_insert_with(|| Dfa::new(&self.atoms)).matches(text);
         decided.unwrap_or_else(|| reach::matches(&self.atoms, text))
     }
 
     /// The one count that varies takes all the bytes that the others leave.
+    #[inline(never)]
     fn matches_directly(&self, mut text: &[u8]) -> bool {
         let spare = text.len() - self.lengths.min;
         self.atoms.iter().all(|Atom { count, unit }| {

@@ -9,6 +9,7 @@ use super::deeper;
 use super::positions::Positions;
 use super::tree::{Atom, Bounds, Class, Group, Unit};
 
+#[inline(never)]
 pub(super) fn matches(atoms: &[Atom], text: &[u8]) -> bool {
     let mut reach = Reach { text, runs: FxHashMap::default(), groups: FxHashMap::default() };
     reach.sequence(atoms, (0..1).into(), None).ranges().last().is_some_and(|last| last.end > text.len())
