@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::op::{BranchId, Entry, Jump, LoopId, Op, Slot, System, TEMPORARIES, Target, UNCOUNTED};
-use super::{Numbering, Symbols};
+use super::{Numbering, Symbols, code};
 use crate::error::{Code, Error};
 use crate::syntax::tree::SyntaxError;
 use crate::value::Value;
@@ -33,13 +33,15 @@ pub(super) struct Compiler<'s> {
     pub numbering: Numbering,
     /// Text has no lines of its own, and its labels are those of whichever routine runs it.
     pub in_text: bool,
+    /// The line has dots.
+    pub in_block: bool,
     /// The labels of the routine's lines that GOTO can reach by name.
     pub named_lines: rustc_hash::FxHashMap<Box<str>, Jump>,
 }
 
 /// Finished code.
 pub(super) struct Assembly {
-    pub ops: Box<[Op]>,
+    pub code: code::Code,
     pub constants: Vec<Slot>,
     labels: Vec<usize>,
 }
@@ -53,21 +55,24 @@ impl Assembly {
 impl<'s> Compiler<'s> {
     pub fn new(symbols: &'s mut dyn Symbols, numbering: Numbering, in_text: bool) -> Compiler<'s> {
         let (ops, labels, constants, named_lines) = Default::default();
-        Compiler { symbols, ops, labels, constants, live: 0, doubled: 0, numbering, in_text, named_lines }
+        Compiler {
+            symbols,
+            ops,
+            labels,
+            constants,
+            live: 0,
+            doubled: 0,
+            numbering,
+            in_text,
+            in_block: false,
+            named_lines,
+        }
     }
 
-    /// Resolves the jumps. The VM relies on what is checked here: control cannot leave the code.
     pub fn finish(mut self) -> Assembly {
-        self.emit(Op::Quit);
-        let length = self.ops.len();
-        for (index, op) in self.ops.iter_mut().enumerate() {
-            for jump in op.jumps_mut() {
-                let target = self.labels[jump.0 as usize];
-                assert!(target < length, "a label was never placed");
-                *jump = Jump(target as i32 - index as i32 - 1);
-            }
-        }
-        Assembly { ops: self.ops.into(), constants: self.constants, labels: self.labels }
+        self.emit(Op::Quit { in_block: self.in_block });
+        let code = code::Code::new(self.ops, |label| self.labels[label.0 as usize]);
+        Assembly { code, constants: self.constants, labels: self.labels }
     }
 
     pub fn emit(&mut self, op: Op) {

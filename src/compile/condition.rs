@@ -104,7 +104,8 @@ impl Compiler<'_> {
         self.doubled += doubles;
         let (decided, end) = (self.label(), self.label());
         self.emit(Op::IfTrue { src: left, branch: Branch::new(deciding, decided, UNCOUNTED).into() });
-        self.scoped(|compiler| compiler.operation(left, operation, dst));
+        let right = self.scoped(|compiler| compiler.operand(&operation.operand));
+        self.emit(Op::Truth { negated: operation.negated, dst, src: right });
         self.emit(Op::Jump { to: end });
         self.place_label(decided);
         for global in globals {

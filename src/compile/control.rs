@@ -44,7 +44,7 @@ impl Compiler<'_> {
 
     pub fn quit(&mut self, value: Option<&Expr>, scope: Scope) {
         let src = match (value, scope.loop_exit) {
-            (None, None) => return self.emit(Op::Quit),
+            (None, None) => return self.emit(Op::Quit { in_block: self.in_block }),
             (None, Some(to)) => return self.emit(Op::Jump { to }),
             (Some(Expr::Variable(Variable { base: Base::Indirect(atom), subscripts: [] })), _) => {
                 self.indirect(TextKind::Expression, atom)
@@ -69,7 +69,8 @@ impl Compiler<'_> {
 
     pub fn call(&mut self, call: &Call, keep: bool) -> Box<op::Call> {
         let target = self.entry_target(&call.entry, keep || call.actuals.is_some());
-        Box::new(op::Call { target, actuals: call.actuals.map(|actuals| self.actuals(actuals, keep)) })
+        let actuals = self.actuals(call.actuals.unwrap_or_default(), keep);
+        Box::new(op::Call { target, actuals, has_list: call.actuals.is_some(), linked: Default::default() })
     }
 
     pub fn actuals(&mut self, actuals: &[Actual], keep: bool) -> Box<[op::Actual]> {
@@ -78,7 +79,7 @@ impl Compiler<'_> {
             other => matches!(other, Actual::Reference(Name::Indirect(_))),
         });
         let compile = |(index, actual): (usize, &Actual)| match actual {
-            Actual::Omitted => op::Actual::Omitted,
+            Actual::Omitted => op::Actual::OMITTED,
             Actual::Value(value) => op::Actual::Value(self.operand_kept(value, keep || Some(index) < last_effect)),
             Actual::Reference(Name::Literal(name)) => op::Actual::Reference(self.local(name)),
             Actual::Reference(name) => op::Actual::Named(self.name(name)),

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::assembler::Compiler;
 use super::condition::{Branch, deciding_value, eager_operations, globals_in};
-use super::op::{Op, Place, Root, Slot, Step, System, UNCOUNTED};
+use super::op::{Op, Place, Root, Slot, System, UNCOUNTED};
 use super::{TextKind, descend};
 use crate::builtins::{self, pattern::Pattern};
 use crate::error::{Code, Error, Result};
@@ -59,11 +59,6 @@ pub(super) fn literal(expr: &Expr) -> Option<Result<Value>> {
         }
         _ => None,
     }
-}
-
-/// Whether it is its own operand.
-fn is_direct(expr: &Expr) -> bool {
-    matches!(literal(expr), Some(Ok(_))) || matches!(expr, Expr::Variable(variable) if plain_local(variable).is_some())
 }
 
 /// The name of an unsubscripted local.
@@ -144,7 +139,7 @@ impl Compiler<'_> {
             (_, Expr::Unary(operator, operand)) => {
                 let src = self.operand(operand);
                 self.emit(match operator {
-                    Unary::Not => Op::Not { dst, src },
+                    Unary::Not => Op::Truth { negated: true, dst, src },
                     Unary::Plus => Op::Plus { dst, src },
                     Unary::Minus => Op::Minus { dst, src },
                 });
@@ -160,7 +155,7 @@ impl Compiler<'_> {
                 let live = self.live();
                 let mut call = self.call(call, false);
                 // `$$name` is `$$name()`, and so needs a formal list.
-                call.actuals.get_or_insert_default();
+                call.has_list = true;
                 self.emit(Op::Extrinsic { live, dst, call });
             }
             (_, Expr::Invalid(error)) => self.invalid(error),
@@ -191,12 +186,7 @@ impl Compiler<'_> {
         let (mut left, lazy) = (None, rest.len() - eager_operations(rest));
         while let Some(operation) = rest.first() {
             let joined = rest.iter().take_while(|next| next.operator == Operator::Concat).count();
-            // Later operands of a calculation take no code, so that nothing runs out of its turn.
-            let is_step = |(index, next): &(usize, &Operation)| {
-                Step::takes(next.operator) && (*index == 0 || is_direct(&next.operand))
-            };
-            let calculated = rest.iter().enumerate().take_while(is_step).count();
-            let (step, after) = rest.split_at(joined.max(calculated).max(1));
+            let (step, after) = rest.split_at(joined.max(1));
             let a =
                 left.unwrap_or_else(|| self.operand_kept(first, step.iter().any(|next| has_effects(&next.operand))));
             let dst = if after.is_empty() { dst } else { accumulator };
@@ -204,9 +194,6 @@ impl Compiler<'_> {
                 let more: Vec<Expr> = step.iter().map(|next| next.operand).collect();
                 let parts = [a].into_iter().chain(self.operands(&more, false)).collect();
                 self.emit(Op::Join { dst, parts });
-            } else if calculated > 1 {
-                let steps = step.iter().map(|next| Step::new(next.operator, self.operand(&next.operand))).collect();
-                self.emit(Op::Calculate { dst, first: a, steps });
             } else if let Some(deciding) = deciding_value(operation).filter(|_| after.len() < lazy) {
                 self.short_circuit(a, operation, deciding, dst);
             } else {
@@ -233,7 +220,8 @@ impl Compiler<'_> {
             Operator::Multiply => Op::Multiply { dst, a, b },
             Operator::IntDivide => Op::IntDivide { dst, a, b },
             Operator::Modulo => Op::Modulo { dst, a, b },
-            Operator::Divide | Operator::Power => Op::Arithmetic { operator, dst, a, b },
+            Operator::Divide => Op::Divide { dst, a, b },
+            Operator::Power => Op::Power { dst, a, b },
             Operator::Concat => Op::Concat { dst, a, b },
             Operator::Equals => Op::Equals { negated, dst, a, b },
             Operator::Less => Op::Less { negated, dst, a, b },

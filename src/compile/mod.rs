@@ -3,6 +3,7 @@
 //! Compiling a routine never fails. What is wrong with a line becomes an instruction that raises the error.
 
 mod assembler;
+pub mod code;
 mod command;
 mod condition;
 mod control;

@@ -7,6 +7,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::code::Pc;
 use super::{Text, TextKind};
 use crate::builtins::Builtin;
 use crate::builtins::pattern::Pattern;
@@ -21,13 +22,22 @@ pub const TEMPORARIES: u32 = 4200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub(crate) u32);
 
+impl Slot {
+    /// It never has a value.
+    pub const NOTHING: Slot = Slot(TEMPORARIES);
+
+    pub fn is_temporary(self) -> bool {
+        self.0 < TEMPORARIES
+    }
+}
+
 /// A source line, numbered across all the routines that are loaded.
 pub type LineId = u32;
 /// An IF argument or postconditional, numbered likewise. Conditions that are not counted share `UNCOUNTED`.
 pub type BranchId = u32;
 pub const UNCOUNTED: BranchId = 0;
 
-/// How far to go from the next instruction.
+/// How far to go from the next instruction, in bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Jump(pub i32);
 
@@ -69,38 +79,6 @@ impl LoopId {
 
     pub fn number(self) -> u32 {
         self.0 & !Self::IN_TEXT
-    }
-}
-
-/// One operation of a `Calculate`. The flags repeat the operator, so that choosing the integer operation takes a
-/// couple of plain branches, which cost less than a jump through a table.
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub operand: Slot,
-    pub operator: Operator,
-    /// It is `\` or `#`.
-    pub divides: bool,
-    /// It is `*` or `#`.
-    pub is_second_kind: bool,
-    /// -1 for `-`, and otherwise 0.
-    pub negation: i8,
-}
-
-impl Step {
-    /// The operators that have a quick case for integers.
-    pub fn takes(operator: Operator) -> bool {
-        use Operator::{Add, IntDivide, Modulo, Multiply, Subtract};
-        matches!(operator, Add | Subtract | Multiply | IntDivide | Modulo)
-    }
-
-    pub fn new(operator: Operator, operand: Slot) -> Step {
-        Step {
-            operand,
-            operator,
-            divides: matches!(operator, Operator::IntDivide | Operator::Modulo),
-            is_second_kind: matches!(operator, Operator::Multiply | Operator::Modulo),
-            negation: -i8::from(operator == Operator::Subtract),
-        }
     }
 }
 
@@ -151,16 +129,41 @@ pub struct Target {
 #[derive(Debug)]
 pub struct Call {
     pub target: Target,
-    pub actuals: Option<Box<[Actual]>>,
+    pub actuals: Box<[Actual]>,
+    /// Whether it has parentheses, which the line that it calls must then have too.
+    pub has_list: bool,
+    /// What a fixed target was found to be, as for `Target::linked`.
+    pub linked: Cell<(u32, Entrance)>,
 }
 
+/// What a call needs to know of a line.
 #[derive(Clone, Copy, Debug)]
+pub struct Entrance {
+    pub pc: Pc,
+    /// Routines are never dropped.
+    pub formals: &'static [Slot],
+    /// The first line that counts when control starts here.
+    pub first_counted: LineId,
+    /// Where an untraced call starts, which has by then done all that `Op::Line` would.
+    pub untraced_pc: Pc,
+}
+
+impl Default for Entrance {
+    fn default() -> Entrance {
+        Entrance { pc: Pc::nowhere(), formals: &[], first_counted: 0, untraced_pc: Pc::nowhere() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Actual {
-    Omitted,
     Value(Slot),
     Reference(Slot),
     /// `.@name`; the slot holds the name.
     Named(Slot),
+}
+
+impl Actual {
+    pub const OMITTED: Actual = Actual::Value(Slot::NOTHING);
 }
 
 /// `SET $PIECE(place,delimiter,first,last)=value`, or without a delimiter, `SET $EXTRACT`.
@@ -184,16 +187,15 @@ pub enum Op {
     /// Unary `+`.
     Plus { dst: Slot, src: Slot },
     Minus { dst: Slot, src: Slot },
-    Not { dst: Slot, src: Slot },
+    /// `'src`, or its opposite.
+    Truth { negated: bool, dst: Slot, src: Slot },
     Add { dst: Slot, a: Slot, b: Slot },
     Subtract { dst: Slot, a: Slot, b: Slot },
     Multiply { dst: Slot, a: Slot, b: Slot },
     IntDivide { dst: Slot, a: Slot, b: Slot },
     Modulo { dst: Slot, a: Slot, b: Slot },
-    /// `a*b+c#d`: several of those, with no value stored in between.
-    Calculate { dst: Slot, first: Slot, steps: Box<[Step]> },
-    /// `/` and `**`, which have no quick case for integers.
-    Arithmetic { operator: Operator, dst: Slot, a: Slot, b: Slot },
+    Divide { dst: Slot, a: Slot, b: Slot },
+    Power { dst: Slot, a: Slot, b: Slot },
     Equals { negated: bool, dst: Slot, a: Slot, b: Slot },
     /// `a<b`; also `b>a`.
     Less { negated: bool, dst: Slot, a: Slot, b: Slot },
@@ -260,7 +262,8 @@ pub enum Op {
     Extrinsic { live: u16, dst: Slot, call: Box<Call> },
     /// The argumentless DO.
     Block { live: u16, to: Jump },
-    Quit,
+    /// `in_block` is a hint: the line is one with dots.
+    Quit { in_block: bool },
     QuitWith { src: Slot },
     /// XECUTE, and every kind of indirection: runs `text` as `kind` says, which may put a value in `dst`, or resolve
     /// the reference that goes with it.
@@ -392,5 +395,4 @@ impl Op {
     }
 }
 
-/// Two instructions share a cache line.
 const _: () = assert!(size_of::<Op>() == 32);

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::Symbols;
 use super::assembler::{Compiler, Scope};
-use super::op::{BranchId, Jump, LineId, Op, Slot, System, UNCOUNTED};
+use super::code::Code;
+use super::op::{BranchId, Entrance, Jump, LineId, Op, Slot, System, UNCOUNTED};
 use crate::syntax::source::Source;
 use crate::syntax::{self, tree::Line};
 
@@ -34,7 +35,7 @@ pub struct Routine {
     pub first_line: LineId,
     /// One for each source line.
     pub lines: Vec<LineInfo>,
-    pub ops: Box<[Op]>,
+    pub code: Code,
     /// The index of the line where `^routine` begins: as in GT.M, past any comments above its first label.
     entry: usize,
     /// The index of each label's line, and whether only this routine may use it.
@@ -48,7 +49,8 @@ pub struct LineInfo {
     pub label: Option<Box<str>>,
     /// The index of the nearest line at or above it that has such a label.
     pub owner: Option<usize>,
-    pub formals: Option<Box<[Slot]>>,
+    /// Routines are never dropped, so calls may keep this.
+    pub formals: Option<&'static [Slot]>,
     /// Whether it has a command or a formal list.
     pub has_code: bool,
     pub branches: Range<BranchId>,
@@ -86,7 +88,9 @@ impl Routine {
                 start: 0,
                 owner: if label.is_some() { Some(index) } else { lines.last().and_then(|above| above.owner) },
                 label,
-                formals: line.formals().map(|names| names.iter().map(|name| compiler.local(name)).collect()),
+                formals: line
+                    .formals()
+                    .map(|names| &*Box::leak(names.iter().map(|name| compiler.local(name)).collect())),
                 has_code: line.has_code(),
                 branches: first_branch..compiler.numbering.branches,
             });
@@ -99,7 +103,20 @@ impl Routine {
         }
         let first = parsed.iter().position(|line| line.label.is_some() || line.has_code());
         let entry = first.filter(|&index| parsed[index].label.is_some()).unwrap_or(0);
-        Routine { name, path, source, first_line, lines, ops: assembly.ops, entry, labels }
+        Routine { name, path, source, first_line, lines, code: assembly.code, entry, labels }
+    }
+
+    pub fn entrance(&self, index: usize) -> Entrance {
+        let (line, pc) = (&self.lines[index], self.code.at(self.lines[index].start));
+        let (mut at, formals) = (pc, line.formals.unwrap_or_default());
+        // The code of an empty line is at most a jump over a block.
+        while let Op::Jump { to } = *at.op() {
+            at = at.next().after(to);
+        }
+        match *at.op() {
+            Op::Line { id } => Entrance { pc, formals, first_counted: id, untraced_pc: at.next() },
+            _ => Entrance { pc, formals, first_counted: self.first_line + index as LineId, untraced_pc: pc },
+        }
     }
 
     pub fn entry_line(&self) -> LineId {
@@ -149,6 +166,7 @@ impl Compiler<'_> {
     fn line(&mut self, lines: &[Line], starts: &[Jump], index: usize, successor: usize, first_line: LineId) {
         let (line, below) = (&lines[index], lines.get(index + 1));
         self.place_label(starts[index]);
+        self.in_block = line.level > 0;
         // An empty line counts only when it carries an implicit QUIT, or the error of falling into a formal list.
         if line.has_code() || below.is_none_or(|below| below.level < line.level || below.formals().is_some()) {
             self.emit(Op::Line { id: first_line + index as LineId });
@@ -158,13 +176,13 @@ impl Compiler<'_> {
         self.commands(line.commands, Scope { end, loop_exit: None, block });
         self.place_label(end);
         match lines.get(successor) {
-            Some(next) if next.level < line.level => self.emit(Op::Quit),
+            Some(next) if next.level < line.level => self.emit(Op::Quit { in_block: self.in_block }),
             Some(next) if next.formals().is_some() => {
                 self.system(System::FallInto { line: first_line + successor as LineId - 1 });
             }
             Some(_) if successor == index + 1 => {}
             Some(_) => self.emit(Op::Jump { to: starts[successor] }),
-            None => self.emit(Op::Quit),
+            None => self.emit(Op::Quit { in_block: self.in_block }),
         }
     }
 }

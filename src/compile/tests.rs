@@ -22,13 +22,17 @@ impl Symbols for AnySlot {
 fn instructions(code: &str) -> String {
     let text = Text::compile(TextKind::Xecute, code.into(), &Bump::new(), &mut AnySlot).unwrap();
     let name = |op| format!("{op:?}").split([' ', '(']).next().unwrap().to_owned();
-    text.ops.iter().map(name).take_while(|name| name != "Quit").collect::<Vec<_>>().join(" ")
+    std::iter::successors(Some(text.code.at(0)), |at| Some(at.next()))
+        .map(|at| name(at.op()))
+        .take_while(|name| name != "Quit")
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
 fn locals_and_literals_cost_no_instruction() {
     assert_eq!(instructions("set s=s+x"), "Add");
-    assert_eq!(instructions("set s=s*31+x#9973"), "Calculate");
+    assert_eq!(instructions("set s=s*31+x#9973"), "Multiply Add Modulo");
     assert_eq!(instructions(r#"set s=a_"^"_b"#), "Join");
     assert_eq!(instructions(r#"set a(i)=$piece(x,"^",2)"#), "Piece SetElement");
 }

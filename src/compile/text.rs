@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use rustc_hash::FxBuildHasher;
 
 use super::assembler::{Assembly, Compiler, Scope, syntax_error};
+use super::code::Code;
 use super::op::{Op, Slot, System};
 use super::{Numbering, Symbols};
 use crate::error::{Error, Result};
@@ -35,7 +36,7 @@ pub enum TextKind {
 #[derive(Debug)]
 pub struct Text {
     pub source: Value,
-    pub ops: Box<[Op]>,
+    pub code: Code,
     /// To be released when the text is dropped.
     pub constants: Vec<Slot>,
     /// Tells texts apart even when one is dropped and compiled again.
@@ -79,13 +80,13 @@ impl Text {
         })?;
         let mut compiler = Compiler::new(symbols, Numbering::default(), true);
         compiler.text(kind, &parsed);
-        let Assembly { ops, constants, .. } = compiler.finish();
-        Ok(Text { ops, constants, ..Text::without_code(source) })
+        let Assembly { code, constants, .. } = compiler.finish();
+        Ok(Text { code, constants, ..Text::without_code(source) })
     }
 
     fn without_code(source: Value) -> Text {
-        let (ops, constants, shape) = Default::default();
-        Text { identity: FxBuildHasher.hash_one(&source), source, ops, constants, shape }
+        let (code, constants, shape) = Default::default();
+        Text { identity: FxBuildHasher.hash_one(&source), source, code, constants, shape }
     }
 
     /// The text with `?` for each literal and no comment, so that it holds no data; and a hash of that.
@@ -162,7 +163,7 @@ impl Compiler<'_> {
         }
         self.place_label(scope.end);
         match kind {
-            TextKind::Xecute => self.emit(Op::Quit),
+            TextKind::Xecute => self.emit(Op::Quit { in_block: self.in_block }),
             TextKind::Trap => self.system(System::EndTrap),
             _ => self.emit(Op::Yield { src }),
         }

@@ -306,6 +306,21 @@ impl Hooks for Profiler {
         }
     }
 
+    #[inline(always)]
+    fn count_line(&mut self, to: LineId) -> bool {
+        self.tracer.as_mut().is_none_or(|tracer| tracer.count_line(to))
+    }
+
+    #[inline(always)]
+    fn count_pass(&mut self, number: u32) -> bool {
+        self.tracer.as_mut().is_none_or(|tracer| tracer.count_pass(number))
+    }
+
+    #[inline(always)]
+    fn ignores_resume(&self, to: LineId) -> bool {
+        self.tracer.as_ref().is_none_or(|tracer| tracer.ignores_resume(to))
+    }
+
     forward! {
         line(from: LineId, to: LineId);
         resume(from: LineId, to: LineId);

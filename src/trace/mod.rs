@@ -128,11 +128,17 @@ impl Tracer {
 
     #[inline(always)]
     pub fn line(&mut self, from: LineId, to: LineId) {
-        let line = &mut self.lines[to as usize];
-        line.count += 1;
-        if line.key != self.watch {
+        if !self.count_line(to) {
+            self.lines[to as usize].count += 1;
             self.arrive(from, to);
         }
+    }
+
+    /// Counts a line if it needs nothing more.
+    #[inline(always)]
+    pub fn count_line(&mut self, to: LineId) -> bool {
+        let line = self.lines.get_mut(to as usize).filter(|line| line.key == self.watch);
+        line.map(|line| line.count += 1).is_some()
     }
 
     /// A line that is to be timed, or follows one that was, or is in another label.
@@ -265,9 +271,14 @@ impl Tracer {
 
     #[inline(always)]
     pub fn resume(&mut self, from: LineId, to: LineId) {
-        if self.lines[to as usize].key != self.watch {
+        if !self.ignores_resume(to) {
             self.move_within_call(from, to);
         }
+    }
+
+    #[inline(always)]
+    pub fn ignores_resume(&self, to: LineId) -> bool {
+        self.lines.get(to as usize).is_some_and(|line| line.key == self.watch)
     }
 
     #[inline(always)]
@@ -278,6 +289,14 @@ impl Tracer {
             self.first_pass(line, number);
         }
         self.tick_virtually(line);
+    }
+
+    /// Counts a pass if it needs nothing more.
+    #[inline(always)]
+    pub fn count_pass(&mut self, number: u32) -> bool {
+        let is_real = self.timeline.clock() == Clock::Real;
+        let passes = self.passes.get_mut(number as usize).filter(|passes| **passes > 0 && is_real);
+        passes.map(|passes| *passes += 1).is_some()
     }
 
     #[cold]
@@ -301,7 +320,9 @@ impl Tracer {
 
     #[inline(always)]
     pub fn branch(&mut self, id: BranchId, condition: bool) {
-        self.branches[id as usize][usize::from(condition)] += 1;
+        if let Some(counts) = self.branches.get_mut(id as usize) {
+            counts[usize::from(condition)] += 1;
+        }
     }
 
     #[inline]

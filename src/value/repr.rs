@@ -328,9 +328,16 @@ impl Value {
         self.tag() == SHORT
     }
 
+    /// Whether it owns a share of a buffer.
     #[inline(always)]
-    fn is_long(&self) -> bool {
+    pub fn is_long(&self) -> bool {
         self.tag() >= LONG
+    }
+
+    /// A copy of a defined value that owns no buffer.
+    #[inline(always)]
+    pub fn copy_if_plain(&self) -> Option<mem::ManuallyDrop<Value>> {
+        (self.is_defined() && !self.is_long()).then(|| mem::ManuallyDrop::new(Value::from_words(self.head, self.tail)))
     }
 
     /// The integer, if it is held as one.
@@ -474,6 +481,7 @@ impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Value {
         if self.is_long() {
+            std::hint::cold_path();
             // SAFETY: `self` keeps the buffer alive, and no reference to its header exists.
             unsafe { (*self.buffer()).owners += 1 };
         }

@@ -215,7 +215,11 @@ impl Value {
     /// `SET self=self_more`, if that needs no copy of this string and stays within the limit.
     #[inline(always)]
     pub fn append_in_place(&mut self, more: &Value) -> bool {
-        let Some(more) = more.as_bytes() else { return false };
+        more.as_bytes().is_some_and(|more| self.append_bytes_in_place(more))
+    }
+
+    #[inline(always)]
+    pub fn append_bytes_in_place(&mut self, more: &[u8]) -> bool {
         self.string_length() + more.len() <= MAX_STRING && self.extend_in_place(more)
     }
 

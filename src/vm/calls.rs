@@ -1,11 +1,11 @@
 //! Making calls: a process's first, DO and `$$`, and finding the lines that they name.
 
 use super::frames::{Kind, Link};
-use super::pc::Pc;
 use super::program::EntryName;
 use super::{Hooks, Start, Vm};
 use crate::compile::Symbols;
-use crate::compile::op::{Actual, Call, LineId, Target};
+use crate::compile::code::Pc;
+use crate::compile::op::{Actual, Call, Entrance, LineId, Target};
 use crate::error::{Code, Error, Result};
 use crate::syntax::source::Source;
 use crate::value::{Digits, Value};
@@ -45,7 +45,7 @@ impl<H: Hooks> Vm<H> {
     /// Makes a call from no routine's line: a process's first, or GOTO's in direct mode.
     pub(super) fn call_afresh(&mut self, line: LineId, actuals: Vec<Value>) -> Result<()> {
         let pass = |value: Value| {
-            if value.is_defined() { Actual::Value(self.locals.constant(value)) } else { Actual::Omitted }
+            if value.is_defined() { Actual::Value(self.locals.constant(value)) } else { Actual::OMITTED }
         };
         let actuals: Vec<Actual> = actuals.into_iter().map(pass).collect();
         self.pc = self.enter_at_any_time(line, &actuals, Link::new(Kind::Do, self.pc, 0))?;
@@ -92,9 +92,9 @@ impl<H: Hooks> Vm<H> {
 
     /// Looks a call's line up, and checks the actuals against its formals.
     #[inline(never)]
-    fn link_call(&mut self, call: &Call, link: Link) -> Result<LineId> {
+    fn link_call(&mut self, call: &Call, link: Link) -> Result<Entrance> {
         let line = self.look_up(&call.target)?;
-        if let Err(error) = self.check_actuals(line, call.actuals.as_ref().map(|actuals| actuals.len())) {
+        if let Err(error) = self.check_actuals(line, call.has_list.then_some(call.actuals.len())) {
             // GT.M finds this in the callee, unless it could when it compiled the caller.
             let is_local = call.target.is_fixed && call.target.entry.routine.is_none();
             if error.code() == Code::ACTLSTTOOLONG && !is_local {
@@ -106,13 +106,17 @@ impl<H: Hooks> Vm<H> {
             }
             return Err(error);
         }
-        self.remember(&call.target, line);
-        Ok(line)
+        let entrance = self.program.entrance(line);
+        if call.target.is_fixed {
+            call.linked.set((self.program.generation, entrance));
+        }
+        Ok(entrance)
     }
 
     pub(super) fn check_actuals(&self, line: LineId, actuals: Option<usize>) -> Result<()> {
         let fail = |code, text: String| Err(Error::new(code, format!("{} {text}", self.program.position(line))));
-        match (actuals, &self.program.entrances[line as usize].formals) {
+        let (routine, index) = self.program.locate(line);
+        match (actuals, routine.lines[index].formals) {
             (Some(_), None) => {
                 fail(Code::FMLLSTMISSING, "has no formal list, which a call by $$ or with actuals needs".into())
             }
@@ -123,36 +127,52 @@ impl<H: Hooks> Vm<H> {
         }
     }
 
-    /// DO or `$$`. Gives the callee's first instruction.
+    /// `call`, if it has been linked, needs no allocation and cannot fail. Otherwise nothing changes.
     #[inline(always)]
+    pub(super) fn call_quickly<const TRACING: bool>(&mut self, call: &Call, link: Link) -> Option<Pc> {
+        if call.linked.get().0 != self.program.generation || !self.push_quickly(link) {
+            return None;
+        }
+        if !self.locals.bind_in_place(call.linked.get().1.formals, &call.actuals) {
+            self.frames.pop();
+            self.locals.bring_back_quickly(link.live);
+            return None;
+        }
+        Some(self.open_call::<TRACING>(call.linked.get().1))
+    }
+
+    /// DO or `$$`. Gives the callee's first instruction.
+    #[inline(never)]
     pub(super) fn call<const TRACING: bool>(&mut self, call: &Call, link: Link) -> Result<Pc> {
-        let (generation, mut line) = call.target.linked.get();
+        let (generation, mut entrance) = call.linked.get();
         if generation != self.program.generation {
-            line = self.link_call(call, link)?;
+            entrance = self.link_call(call, link)?;
         }
         self.poll()?;
-        self.enter::<TRACING>(line, call.actuals.as_deref().unwrap_or_default(), link)
+        self.enter::<TRACING>(entrance, &call.actuals, link)
     }
 
     #[inline(always)]
-    fn enter<const TRACING: bool>(&mut self, line: LineId, actuals: &[Actual], link: Link) -> Result<Pc> {
+    fn enter<const TRACING: bool>(&mut self, entrance: Entrance, actuals: &[Actual], link: Link) -> Result<Pc> {
         self.check_depth()?;
-        let (entrance, height) = (&self.program.entrances[line as usize], self.locals.height());
-        if let Some(formals) = &entrance.formals {
-            self.locals.bind(formals, actuals)?;
-        }
-        let (pc, first) = (entrance.pc, entrance.first_counted);
+        let height = self.locals.height();
+        self.locals.bind(entrance.formals, actuals)?;
         self.push(link, height);
+        Ok(self.open_call::<TRACING>(entrance))
+    }
+
+    #[inline(always)]
+    fn open_call<const TRACING: bool>(&mut self, entrance: Entrance) -> Pc {
         if TRACING {
-            self.hooks.call(self.line, first);
+            self.hooks.call(self.line, entrance.first_counted);
         }
-        self.line = first;
-        Ok(pc)
+        self.line = entrance.first_counted;
+        if TRACING { entrance.pc } else { entrance.untraced_pc }
     }
 
     #[cold]
     fn enter_at_any_time(&mut self, line: LineId, actuals: &[Actual], link: Link) -> Result<Pc> {
         let enter = if self.tracing { Self::enter::<true> } else { Self::enter::<false> };
-        enter(self, line, actuals, link)
+        enter(self, self.program.entrance(line), actuals, link)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::pc::Pc;
 use super::{Hooks, Vm};
 use crate::compile::Text;
+use crate::compile::code::Pc;
 use crate::compile::op::{LineId, Slot};
 use crate::error::{Code, Error, Result};
 
@@ -68,6 +68,11 @@ impl Link {
     pub fn new(kind: Kind, resume: Pc, live: u16) -> Link {
         Link { kind, resume, live, result: Slot(0) }
     }
+
+    #[inline(always)]
+    pub fn extrinsic(resume: Pc, live: u16, result: Slot) -> Link {
+        Link { kind: Kind::Extrinsic, resume, live, result }
+    }
 }
 
 /// How to go back to the code beneath.
@@ -108,7 +113,12 @@ impl<H: Hooks> Vm<H> {
     /// NEW in a loop would otherwise take all memory.
     #[inline(always)]
     pub(super) fn check_height(&self) -> Result<()> {
-        if self.locals.height() > MAX_NEWS { self.check_own_height() } else { Ok(()) }
+        if self.has_many_news() { self.check_own_height() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_many_news(&self) -> bool {
+        self.locals.height() > MAX_NEWS
     }
 
     #[cold]
@@ -124,37 +134,68 @@ impl<H: Hooks> Vm<H> {
         self.frames.len() > MAX_FRAMES + TRAP_RESERVE
     }
 
+    #[inline(always)]
+    fn frame(&self, Link { kind, resume, live, result }: Link, height: usize) -> Frame {
+        Frame { resume, line: self.line, height: height as u32, result, live, kind, test: self.test }
+    }
+
     /// `height` is from before any formals were bound.
     #[inline(always)]
-    pub(super) fn push(&mut self, Link { kind, resume, live, result }: Link, height: usize) {
-        self.locals.set_aside(live);
-        self.frames.push(Frame { resume, line: self.line, height: height as u32, result, live, kind, test: self.test });
+    pub(super) fn push(&mut self, link: Link, height: usize) {
+        self.frames.push(self.frame(link, height));
+        self.locals.set_aside(link.live);
+    }
+
+    /// `push`, if that is within the limit and needs no allocation.
+    #[inline(always)]
+    pub(super) fn push_quickly(&mut self, link: Link) -> bool {
+        let depth = self.frames.len();
+        if depth > MAX_FRAMES || depth >= self.frames.capacity() {
+            return false;
+        }
+        self.frames.push(self.frame(link, self.locals.height()));
+        let has_room = self.locals.set_aside_quickly(link.live);
+        self.frames.pop_if(|_| !has_room);
+        has_room
     }
 
     /// Begins to run a text in a frame of its own.
     #[inline]
     pub(super) fn push_text(&mut self, link: Link, text: Rc<Text>) {
         self.push(link, self.locals.height());
-        self.pc = Pc::at(&text.ops, 0);
+        self.pc = text.code.at(0);
         self.texts.running.push((self.frames.len(), text));
     }
 
-    /// Pops the top frame, which is `frame` and a call or a block, and gives where to go on.
+    /// Pops the top frame, which is a level.
     #[inline(always)]
-    pub(super) fn pop_level<const TRACING: bool>(&mut self, frame: Frame) -> Pc {
-        self.frames.pop();
-        self.locals.unhide(frame.height as usize);
-        self.locals.bring_back(frame.live);
+    pub(super) fn pop_level<const TRACING: bool>(&mut self) -> Frame {
+        let frame = self.frames.pop().expect("code runs in a frame");
         if matches!(frame.kind, Kind::Extrinsic | Kind::Block) {
             self.test = frame.test;
         }
+        let from = std::mem::replace(&mut self.line, frame.line);
         if TRACING && frame.kind.is_call() {
-            self.hooks.end_call(self.line, frame.line);
-        } else if TRACING && self.line != frame.line {
-            self.hooks.resume(self.line, frame.line);
+            self.hooks.end_call(from, frame.line);
+        } else if TRACING && from != frame.line {
+            self.hooks.resume(from, frame.line);
         }
-        self.line = frame.line;
-        frame.resume
+        self.locals.bring_back(frame.live);
+        self.locals.unhide(frame.height as usize);
+        frame
+    }
+
+    /// `pop_level`, if the top frame is a block and that has nothing to free and nothing to tell. Gives where to go on.
+    #[inline(always)]
+    pub(super) fn pop_bare_block<const TRACING: bool>(&mut self) -> Option<Pc> {
+        let &Frame { resume, line, height, live, kind, test, .. } = self.frames.get(self.guarded_depth..)?.last()?;
+        let is_bare = kind == Kind::Block && height as usize == self.locals.height();
+        if !is_bare || TRACING && !self.hooks.ignores_resume(line) || !self.locals.bring_back_quickly(live) {
+            return None;
+        }
+        self.frames.pop();
+        (self.test, self.line) = (test, line);
+        Some(resume)
     }
 
     /// Pops a frame of any kind, and goes on beneath it.
@@ -167,9 +208,9 @@ impl<H: Hooks> Vm<H> {
             self.locals.bring_back(frame.live);
             self.pc = frame.resume;
         } else if self.tracing {
-            self.pc = self.pop_level::<true>(frame);
+            self.pc = self.pop_level::<true>().resume;
         } else {
-            self.pc = self.pop_level::<false>(frame);
+            self.pc = self.pop_level::<false>().resume;
         }
         if depth <= self.guarded_depth {
             self.forget_frames_above(depth - 1);

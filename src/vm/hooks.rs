@@ -65,15 +65,21 @@ pub trait Hooks {
 
     /// Control arrives at the start of a line.
     fn line(&mut self, from: LineId, to: LineId);
+    /// Does all that `line` would, if that is only counting, and says whether it did. It makes no calls.
+    fn count_line(&mut self, to: LineId) -> bool;
     /// DO with an argument, or `$$`. `to` is the first line that will count.
     fn call(&mut self, from: LineId, to: LineId);
     /// A call ends, in whatever way, and control returns into the middle of `to`.
     fn end_call(&mut self, from: LineId, to: LineId);
     /// Control returns into the middle of `to` within one call: after a block, or at a restart.
     fn resume(&mut self, from: LineId, to: LineId);
+    /// Whether `resume` would do nothing.
+    fn ignores_resume(&self, to: LineId) -> bool;
     /// A FOR begins its body.
     fn pass(&mut self, line: LineId, number: u32);
-    /// The same for a FOR in a text, which numbers its own.
+    /// As `count_line`, for `pass`.
+    fn count_pass(&mut self, number: u32) -> bool;
+    /// `pass`, for a FOR in a text, which numbers its own.
     fn text_pass(&mut self, line: LineId, text: &Text, number: u32);
     fn branch(&mut self, id: BranchId, condition: bool);
     fn global(&mut self, line: LineId, name: &[u8], access: Access);

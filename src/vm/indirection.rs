@@ -25,6 +25,7 @@ pub struct Reference {
 }
 
 impl<H: Hooks> Vm<H> {
+    #[inline(never)]
     pub(super) fn indirect(&mut self, kind: TextKind, text: Slot, live: u16, dst: Slot) -> Result<()> {
         let source = self.locals.read(text)?.clone();
         let bytes = source.as_bytes().unwrap_or_default();
@@ -44,7 +45,7 @@ impl<H: Hooks> Vm<H> {
             self.hooks.text(self.line, kind, &text);
         }
         // A name whose subscripts are plain locals and literals has nothing to run.
-        if let Op::YieldPlace { place } = &text.ops[0] {
+        if let Op::YieldPlace { place } = text.code.at(0).op() {
             return self.resolve(place, |_| dst);
         }
         let kind = if kind == TextKind::Xecute { Kind::Xecute } else { Kind::Indirection };
@@ -99,6 +100,7 @@ impl<H: Hooks> Vm<H> {
         Ok(named)
     }
 
+    #[inline(never)]
     pub(super) fn yield_value(&mut self, src: Option<Slot>) -> Result<()> {
         let value = src.map(|src| self.locals.read(src).cloned()).transpose()?;
         let frame = self.pop();
@@ -108,6 +110,7 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn yield_place(&mut self, place: &Place) -> Result<()> {
         self.resolve(place, |vm| vm.pop().result)
     }

@@ -7,6 +7,12 @@ use crate::os::attention::{self, Reason};
 use crate::os::{signals, wait};
 
 impl<H: Hooks> Vm<H> {
+    /// Called before the line or the stack changes, so that samples and ticks find them as they were.
+    #[inline(always)]
+    pub(super) fn poll(&mut self) -> Result<()> {
+        if attention::is_pending() { self.attend() } else { Ok(()) }
+    }
+
     #[cold]
     #[inline(never)]
     pub(super) fn attend(&mut self) -> Result<()> {

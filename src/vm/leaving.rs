@@ -40,6 +40,12 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
+    /// Takes its value in registers, so that the handler has nothing on its stack that would keep it from jumping on.
+    #[inline(never)]
+    pub(super) fn quit_with(&mut self, value: Value) -> Result<()> {
+        self.quit(Some(value))
+    }
+
     pub(super) fn goto(&mut self, target: &Target) -> Result<()> {
         let line = self.linked(target)?;
         self.unwind(self.level_depth());
@@ -52,11 +58,11 @@ impl<H: Hooks> Vm<H> {
             return self.call_afresh(line, Vec::new());
         }
         self.texts.leave(self.frames.len());
-        let entrance = &self.program.entrances[line as usize];
+        let entrance = self.program.entrance(line);
         self.pc = entrance.pc;
         // As in GT.M, a line's formals are hidden however control came to it.
         let height = if self.transaction.is_some() { self.locals.height() } else { self.top().height as usize };
-        entrance.formals.iter().flatten().for_each(|&formal| self.locals.hide_once(formal, height));
+        entrance.formals.iter().for_each(|&formal| self.locals.hide_once(formal, height));
         self.check_height()
     }
 

@@ -1,15 +1,11 @@
-//! Local variables, constants and temporaries: each slot points at a cell.
-//!
-//! NEW and passing by reference change which cell a slot points at (shallow binding), so reading a variable never
-//! searches. Cells are reached by raw pointers and slots are not bounds-checked, since every instruction does both.
-//! That is sound because a `Slot` comes only from this table, which never shrinks; cells live in `arena` until it is
-//! dropped; and a cell is lent out only for as long as the table is borrowed.
+//! Local variables, constants and temporaries: their names and values, NEW in its several forms, and parameters.
 
-use std::ptr::{self, NonNull};
+use std::mem::{self, ManuallyDrop};
+use std::ptr;
 
-use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
+use super::bindings::Bindings;
 use crate::compile::Symbols;
 use crate::compile::op::{Actual, Slot, TEMPORARIES};
 use crate::error::{Code, Error, Result};
@@ -17,28 +13,14 @@ use crate::value::array::Node;
 use crate::value::{Digits, MAX_NAME, Value, zwr};
 
 /// `$ETRAP`, `$ZTRAP` and the level that `$ESTACK` counts from are locals without names, so NEW works on them.
-pub const ETRAP: Slot = Slot(TEMPORARIES);
-pub const ZTRAP: Slot = Slot(TEMPORARIES + 1);
-pub const ESTACK: Slot = Slot(TEMPORARIES + 2);
-/// Hidden by an exclusive NEW, as a marker of where that has to be undone.
-const EXCLUSIVE: Slot = Slot(TEMPORARIES + 3);
-
-struct Cell {
-    node: Node,
-    /// How many slots and hidden bindings point here. In a free cell, the address of the next free one.
-    owners: usize,
-}
-
-/// What a slot pointed at before a NEW.
-struct Hidden {
-    slot: Slot,
-    cell: NonNull<Cell>,
-}
+pub const ETRAP: Slot = Slot(TEMPORARIES + 1);
+pub const ZTRAP: Slot = Slot(TEMPORARIES + 2);
+pub const ESTACK: Slot = Slot(TEMPORARIES + 3);
+/// Hidden by an exclusive NEW, so that it raises the height even when it hides nothing else.
+const EXCLUSIVE: Slot = Slot(TEMPORARIES + 4);
 
 pub struct Locals {
-    table: Vec<NonNull<Cell>>,
-    hidden: Vec<Hidden>,
-    free: *mut Cell,
+    bindings: Bindings,
     /// The live temporaries of the frames beneath the top one.
     set_aside: Vec<Value>,
     names: FxHashMap<Box<[u8]>, Slot>,
@@ -46,33 +28,30 @@ pub struct Locals {
     named: Vec<Slot>,
     /// The name of each slot that has one.
     spellings: Vec<Box<[u8]>>,
-    /// For each exclusive NEW in force, the locals that it left visible.
-    exclusives: Vec<Vec<Slot>>,
+    /// The height just after the last exclusive NEW that is in force, or 0.
+    exclusive_height: usize,
+    /// For each of those: `exclusive_height` before it, and the locals that it left visible.
+    exclusives: Vec<(usize, Vec<Slot>)>,
     /// By value, and whether it is held as a number: the slot and its number of users.
     constants: FxHashMap<(Value, bool), (Slot, usize)>,
     spare_slots: Vec<Slot>,
-    arena: Bump,
 }
 
 impl Locals {
     pub fn new() -> Locals {
-        let arena = Bump::new();
-        let fixed = arena.alloc_slice_fill_with(EXCLUSIVE.0 as usize + 1, |_| Cell { node: Node::EMPTY, owners: 1 });
-        let table = fixed.iter_mut().map(NonNull::from).collect();
-        let (hidden, set_aside, names, named, spellings, exclusives, constants, spare_slots) = Default::default();
-        let free = ptr::null_mut();
+        let bindings = Bindings::new(EXCLUSIVE.0 + 1);
+        let (set_aside, names, named, spellings, exclusive_height, exclusives, constants, spare_slots) =
+            Default::default();
         let mut locals = Locals {
-            table,
-            hidden,
-            free,
+            bindings,
             set_aside,
             names,
             named,
             spellings,
+            exclusive_height,
             exclusives,
             constants,
             spare_slots,
-            arena,
         };
         locals.set(ETRAP, Value::EMPTY);
         locals.set(ZTRAP, Value::EMPTY);
@@ -81,21 +60,13 @@ impl Locals {
     }
 
     #[inline(always)]
-    fn binding(&mut self, slot: Slot) -> &mut NonNull<Cell> {
-        // SAFETY: see the module's header.
-        unsafe { self.table.get_unchecked_mut(slot.0 as usize) }
-    }
-
-    #[inline(always)]
     pub fn node(&self, slot: Slot) -> &Node {
-        // SAFETY: see the module's header.
-        unsafe { &self.table.get_unchecked(slot.0 as usize).as_ref().node }
+        self.bindings.node(slot)
     }
 
     #[inline(always)]
     pub fn node_mut(&mut self, slot: Slot) -> &mut Node {
-        // SAFETY: see the module's header.
-        unsafe { &mut self.binding(slot).as_mut().node }
+        self.bindings.node_mut(slot)
     }
 
     /// The slot's value, which may be `UNDEFINED`.
@@ -183,63 +154,39 @@ impl Locals {
         ptr::eq(self.node(a), self.node(b))
     }
 
+    /// Whether NEW of so many locals needs no allocation.
     #[inline(always)]
-    fn new_cell(&mut self, value: Value) -> NonNull<Cell> {
-        #[cold]
-        fn allocate(arena: &Bump) -> NonNull<Cell> {
-            arena.alloc(Cell { node: Node::EMPTY, owners: 0 }).into()
-        }
-        let cell = NonNull::new(self.free).unwrap_or_else(|| allocate(&self.arena));
-        // SAFETY: nothing else points at a free cell, and its node is empty, so overwriting the value leaks nothing.
-        unsafe {
-            self.free = ptr::with_exposed_provenance_mut((*cell.as_ptr()).owners);
-            (*cell.as_ptr()).owners = 1;
-            (&raw mut (*cell.as_ptr()).node.value).write(value);
-        }
-        cell
-    }
-
-    #[inline(always)]
-    fn release(&mut self, pointer: NonNull<Cell>) {
-        // SAFETY: the cell is in the arena, and no other borrow of it is alive while `self` is borrowed mutably.
-        let cell = unsafe { &mut *pointer.as_ptr() };
-        cell.owners -= 1;
-        if cell.owners == 0 {
-            cell.node.clear();
-            cell.owners = self.free.expose_provenance();
-            self.free = pointer.as_ptr();
-        }
+    pub fn can_hide(&self, count: usize) -> bool {
+        self.bindings.can_hide(count)
     }
 
     /// NEW.
     #[inline(always)]
+    pub fn hide_each(&mut self, slots: &[Slot]) {
+        self.bindings.hide_each(slots);
+    }
+
+    #[inline(always)]
     pub fn hide(&mut self, slot: Slot) {
-        let fresh = self.new_cell(Value::UNDEFINED);
-        let cell = std::mem::replace(self.binding(slot), fresh);
-        self.hidden.push(Hidden { slot, cell });
+        self.hide_each(&[slot]);
     }
 
     /// NEW, which takes no more room if the slot has been hidden since `height`.
     pub fn hide_once(&mut self, slot: Slot, height: usize) {
-        let is_repeated = self.is_hidden_since(slot, height);
-        self.hide(slot);
-        if let Some(replaced) = self.hidden.pop_if(|_| is_repeated) {
-            self.release(replaced.cell);
-        }
+        self.bindings.hide_once(slot, height);
     }
 
     /// The exclusive NEW. Locals that are not in use now, named or not, are cleared when it is undone.
     pub fn hide_all_but(&mut self, kept: Vec<Slot>) {
         for index in 0..self.named.len() {
             let slot = self.named[index];
-            // SAFETY: see the module's header.
-            let cell = unsafe { self.binding(slot).as_ref() };
-            if (cell.owners > 1 || !cell.node.is_empty()) && !kept.contains(&slot) {
+            if (!self.node(slot).is_empty() || self.bindings.may_be_shared(slot)) && !kept.contains(&slot) {
                 self.hide(slot);
             }
         }
         self.hide(EXCLUSIVE);
-        self.exclusives.push(kept);
+        self.exclusives.push((self.exclusive_height, kept));
+        self.exclusive_height = self.height();
     }
 
     /// The exclusive KILL.
@@ -254,108 +201,115 @@ impl Locals {
     }
 
     /// Hides the formals, and gives them the actuals. All actuals are read before any formal changes.
-    #[inline(always)]
+    #[inline(never)]
     pub fn bind(&mut self, formals: &[Slot], actuals: &[Actual]) -> Result<()> {
-        let height = self.hidden.len();
-        for (index, &slot) in formals.iter().enumerate() {
-            let cell = match actuals.get(index) {
-                Some(&Actual::Value(value)) if self.peek(value).is_defined() => self.new_cell(self.peek(value).clone()),
-                Some(&Actual::Reference(local)) => self.share(local),
-                None => self.new_cell(Value::UNDEFINED),
-                Some(&other) => self.rare_actual(other, height)?,
-            };
-            self.hidden.push(Hidden { slot, cell });
+        self.bindings.reserve(formals.len());
+        if self.bind_in_place(formals, actuals) {
+            return Ok(());
         }
-        for hidden in &mut self.hidden[height..] {
-            // SAFETY: see the module's header.
-            std::mem::swap(unsafe { self.table.get_unchecked_mut(hidden.slot.0 as usize) }, &mut hidden.cell);
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn share(&mut self, local: Slot) -> NonNull<Cell> {
-        let cell = *self.binding(local);
-        // SAFETY: see the module's header.
-        unsafe { (*cell.as_ptr()).owners += 1 };
-        cell
-    }
-
-    /// `.@name`, or an actual that is omitted or undefined. On an error, drops the cells made for the actuals before it.
-    #[cold]
-    fn rare_actual(&mut self, actual: Actual, height: usize) -> Result<NonNull<Cell>> {
-        let error = match actual {
-            Actual::Named(name) => match self.named_by(name) {
-                Ok(local) => return Ok(self.share(local)),
-                Err(error) => error,
-            },
-            Actual::Value(slot) | Actual::Reference(slot) => self.undefined(slot, &[]),
-            Actual::Omitted => return Ok(self.new_cell(Value::UNDEFINED)),
+        let mut plain = |&actual: &Actual| match actual {
+            Actual::Named(name) => self.named_by(name).map(Actual::Reference),
+            Actual::Value(slot) if actual != Actual::OMITTED => self.read(slot).map(|_| actual),
+            _ => Ok(actual),
         };
-        for unused in self.hidden.split_off(height) {
-            self.release(unused.cell);
-        }
-        Err(error)
+        let actuals = actuals.iter().take(formals.len()).map(&mut plain).collect::<Result<Vec<_>>>()?;
+        self.bind(formals, &actuals)
+    }
+
+    /// `bind`, unless that would take an allocation, or an actual is `.@name` or has no value.
+    #[inline(always)]
+    pub fn bind_in_place(&mut self, formals: &[Slot], actuals: &[Actual]) -> bool {
+        self.bindings.bind(formals, actuals)
+    }
+
+    pub fn is_constant(&self, slot: Slot) -> bool {
+        slot.0 > EXCLUSIVE.0 && self.name(slot).is_empty()
     }
 
     /// How many NEWs are in force.
     #[inline(always)]
     pub fn height(&self) -> usize {
-        self.hidden.len()
+        self.bindings.height()
     }
 
     pub fn is_hidden_since(&self, slot: Slot, height: usize) -> bool {
-        self.hidden.iter().skip(height).any(|hidden| hidden.slot == slot)
+        self.bindings.is_hidden_since(slot, height)
     }
 
     /// Undoes the NEWs above `height`.
     #[inline(always)]
     pub fn unhide(&mut self, height: usize) {
-        while self.hidden.len() > height
-            && let Some(Hidden { slot, cell }) = self.hidden.pop()
-        {
-            let inner = std::mem::replace(self.binding(slot), cell);
-            self.release(inner);
-            if slot == EXCLUSIVE {
-                self.end_exclusive();
-            }
+        if self.exclusive_height > height {
+            self.end_exclusives(height);
         }
+        self.bindings.unhide(height);
     }
 
     #[cold]
-    fn end_exclusive(&mut self) {
-        let kept = self.exclusives.pop().unwrap_or_default();
-        self.kill_all_but(&kept);
+    #[inline(never)]
+    fn end_exclusives(&mut self, height: usize) {
+        while self.exclusive_height > height
+            && let Some((outer, kept)) = self.exclusives.pop()
+        {
+            self.bindings.unhide(self.exclusive_height);
+            self.exclusive_height = outer;
+            self.kill_all_but(&kept);
+        }
     }
 
     /// Frees the first `live` temporaries for other code.
-    #[inline(always)]
     pub fn set_aside(&mut self, live: u16) {
-        for index in 0..live {
-            let value = self.node_mut(Slot(index.into())).value.take();
-            self.set_aside.push(value);
+        self.set_aside.reserve(live.into());
+        self.set_aside_quickly(live);
+    }
+
+    /// `set_aside`, if that needs no allocation.
+    #[inline(always)]
+    pub fn set_aside_quickly(&mut self, live: u16) -> bool {
+        if live == 0 {
+            return true;
         }
+        let has_room = usize::from(live) <= self.set_aside.capacity() - self.set_aside.len();
+        let mut temporary = 0;
+        while has_room && temporary < live.into() && self.set_aside.len() < self.set_aside.capacity() {
+            self.set_aside.push(self.bindings.node_mut(Slot(temporary)).value.take_by_words());
+            temporary += 1;
+        }
+        has_room
     }
 
     #[inline(always)]
     pub fn bring_back(&mut self, live: u16) {
-        for index in (0..live).rev() {
-            if let Some(value) = self.set_aside.pop() {
-                self.set(Slot(index.into()), value);
+        if !self.bring_back_quickly(live) {
+            self.bring_back_slowly(live);
+        }
+    }
+
+    #[inline(never)]
+    fn bring_back_slowly(&mut self, live: u16) {
+        (0..live).for_each(|temporary| self.node_mut(Slot(temporary.into())).clear());
+        self.bring_back_quickly(live);
+    }
+
+    /// `bring_back`, if that frees nothing.
+    #[inline(always)]
+    pub fn bring_back_quickly(&mut self, live: u16) -> bool {
+        let frees = |temporary: u16| self.peek(Slot(temporary.into())).is_long();
+        if live == 0 || frees(0) || live > 1 && (1..live).any(frees) {
+            return live == 0;
+        }
+        for temporary in (0..live).rev() {
+            if let Some(mut value) = self.set_aside.pop().map(ManuallyDrop::new) {
+                mem::forget(mem::replace(&mut self.node_mut(Slot(temporary.into())).value, value.take_by_words()));
             }
         }
+        true
     }
 
     /// The place of a temporary of the top frame among those of all frames.
     #[inline(always)]
     pub fn absolute(&self, temporary: Slot) -> usize {
         self.set_aside.len() + temporary.0 as usize
-    }
-
-    fn new_slot(&mut self, value: Value) -> Slot {
-        let cell = self.new_cell(value);
-        self.table.push(cell);
-        Slot(self.table.len() as u32 - 1)
     }
 
     /// Gives up one use of a constant.
@@ -378,7 +332,7 @@ impl Symbols for Locals {
         if let Some(&slot) = self.names.get(name) {
             return slot;
         }
-        let slot = self.new_slot(Value::UNDEFINED);
+        let slot = self.bindings.add_slot();
         self.names.insert(name.into(), slot);
         self.named.push(slot);
         self.spellings.resize(slot.0 as usize, Box::default());
@@ -392,19 +346,9 @@ impl Symbols for Locals {
             *users += 1;
             return *slot;
         }
-        let slot = self.spare_slots.pop().unwrap_or_else(|| self.new_slot(Value::UNDEFINED));
+        let slot = self.spare_slots.pop().unwrap_or_else(|| self.bindings.add_slot());
         self.set(slot, value);
         self.constants.insert(key, (slot, 1));
         slot
-    }
-}
-
-impl Drop for Locals {
-    /// The arena frees the cells, but not what they own.
-    fn drop(&mut self) {
-        self.unhide(0);
-        for index in 0..self.table.len() {
-            self.node_mut(Slot(index as u32)).clear();
-        }
     }
 }

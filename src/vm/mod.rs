@@ -2,6 +2,7 @@
 //!
 //! M's stack is a vector of frames, never Rust's own, so traps, ZGOTO and the depth limit are plain data handling.
 
+mod bindings;
 mod calls;
 mod commands;
 mod execute;
@@ -12,7 +13,6 @@ mod interrupts;
 mod leaving;
 mod locals;
 mod operators;
-mod pc;
 mod program;
 mod specials;
 mod stack;
@@ -28,6 +28,7 @@ pub use program::Program;
 pub use stack::Failure;
 
 use crate::builtins::Pieces;
+use crate::compile::code::Pc;
 use crate::compile::op::LineId;
 use crate::device::Devices;
 use crate::error::{Error, Result};
@@ -38,7 +39,6 @@ use commands::transactions::Transaction;
 use frames::Frame;
 use indirection::Reference;
 use locals::Locals;
-use pc::Pc;
 
 /// Where a process begins.
 pub enum Start {
@@ -87,6 +87,10 @@ pub struct Vm<H> {
     tracing: bool,
     /// The next instruction, whenever the loop is not running.
     pc: Pc,
+    /// How many more steps may nest before their handlers must return.
+    fuel: u32,
+    /// The error that made the handlers return.
+    raised: Option<Error>,
     ending: Option<Ending>,
     program: Program,
     texts: texts::Texts,
@@ -124,6 +128,8 @@ impl<H: Hooks> Vm<H> {
             hooks,
             tracing: false,
             pc: Pc::nowhere(),
+            fuel: 0,
+            raised: None,
             ending: None,
             texts: texts::Texts::default(),
             references: Vec::new(),
@@ -185,4 +191,12 @@ impl<H: Hooks> Vm<H> {
         self.store.pause()?;
         self.devices.flush(&mut || Ok(()))
     }
+}
+
+/// Keeps the compiler from merging the common case's cheap test with the dear one that follows it.
+#[inline(always)]
+fn rarely<T>(case: impl FnOnce() -> T) -> T {
+    std::hint::cold_path();
+    std::hint::black_box(());
+    case()
 }

@@ -3,46 +3,55 @@
 use std::cmp::Ordering;
 
 use super::{Hooks, Vm};
+use crate::builtins::pattern::Pattern;
 use crate::builtins::{self, Builtin};
-use crate::compile::op::{Counted, Slot, Step};
+use crate::compile::op::{Counted, LoopId, Slot};
 use crate::error::Result;
+use crate::syntax::Special;
 use crate::syntax::tree::Operator;
 use crate::value::{Digits, Number, Value, check_length};
 
 /// Arithmetic on small integers. Each gives `None` where the result is not one, or is not simply the integers' own.
 pub mod integers {
     use crate::value::Value;
+    use crate::vm::rarely;
 
     /// Above this size GT.M's `#` loses digits, and so must mvm's.
     const EXACT_MODULO: u64 = 100_000_000_000_000_000;
 
     #[inline(always)]
+    pub fn small(integer: i64) -> Option<i64> {
+        if integer as u64 > i32::MAX as u64 && rarely(|| Value::checked_int(integer).is_none()) {
+            return rarely(|| None);
+        }
+        Some(integer)
+    }
+
+    #[inline(always)]
     pub fn add(a: i64, b: i64) -> Option<i64> {
-        Value::checked_int(a + b)?.as_int()
+        small(a + b)
     }
 
     #[inline(always)]
     pub fn multiply(a: i64, b: i64) -> Option<i64> {
-        Value::checked_int(a.checked_mul(b)?)?.as_int()
+        a.checked_mul(b).map_or_else(|| rarely(|| None), small)
+    }
+
+    /// Both, if the processor's short division will do.
+    #[inline(always)]
+    fn short(a: i64, b: i64) -> Option<(u32, u32)> {
+        ((a | b) >> 32 == 0 && b != 0).then_some((a as u32, b as u32))
+    }
+
+    #[inline(always)]
+    pub fn divide(a: i64, b: i64) -> Option<i64> {
+        short(a, b).map_or_else(|| rarely(|| (b > 0).then(|| a / b)), |(a, b)| Some((a / b).into()))
     }
 
     #[inline(always)]
     pub fn modulo(a: i64, b: i64) -> Option<i64> {
-        let (a, b) = (a as u64, b as u64);
-        (a | b < EXACT_MODULO && b > 0).then(|| (a % b) as i64)
-    }
-}
-
-#[inline(always)]
-fn apply(operator: Operator, a: Number, b: Number) -> Result<Number> {
-    match operator {
-        Operator::Add => a.plus(b),
-        Operator::Subtract => a.minus(b),
-        Operator::Multiply => a.times(b),
-        Operator::Divide => a.divided_by(b),
-        Operator::IntDivide => a.int_divided_by(b),
-        Operator::Modulo => a.modulo(b),
-        _ => a.power(b),
+        let long = || (b > 0 && a.unsigned_abs() | (b as u64) < EXACT_MODULO).then(|| a.rem_euclid(b));
+        short(a, b).map_or_else(|| rarely(long), |(a, b)| Some((a % b).into()))
     }
 }
 
@@ -57,39 +66,20 @@ impl<H: Hooks> Vm<H> {
         self.locals.read(slot)?.to_number()
     }
 
-    #[inline(always)]
-    pub(super) fn ints(&self, a: Slot, b: Slot) -> Option<(i64, i64)> {
-        self.locals.peek(a).as_ints(self.locals.peek(b))
-    }
-
     #[inline(never)]
     pub(super) fn truth(&self, slot: Slot) -> Result<bool> {
         Ok(self.number(slot)?.mantissa != 0)
     }
 
     #[inline(never)]
-    pub(super) fn arithmetic(&mut self, operator: Operator, dst: Slot, a: Slot, b: Slot) -> Result<()> {
-        self.locals.set(dst, apply(operator, self.number(a)?, self.number(b)?)?.into());
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn calculate_integers(&self, first: Slot, steps: &[Step]) -> Option<i64> {
-        steps.iter().try_fold(self.locals.peek(first).as_int()?, |a, step| {
-            let (b, negation) = (self.locals.peek(step.operand).as_int()?, i64::from(step.negation));
-            match (step.divides, step.is_second_kind) {
-                (false, false) => integers::add(a, (b ^ negation) - negation),
-                (false, true) => integers::multiply(a, b),
-                (true, false) => a.checked_div(b),
-                (true, true) => integers::modulo(a, b),
-            }
-        })
-    }
-
-    #[inline(never)]
-    pub(super) fn calculate(&mut self, dst: Slot, first: Slot, steps: &[Step]) -> Result<()> {
-        let step = |a, step: &Step| apply(step.operator, a, self.number(step.operand)?);
-        self.locals.set(dst, steps.iter().try_fold(self.number(first)?, step)?.into());
+    pub(super) fn arithmetic(
+        &mut self,
+        dst: Slot,
+        a: Slot,
+        b: Slot,
+        operation: impl FnOnce(Number, Number) -> Result<Number>,
+    ) -> Result<()> {
+        self.locals.set(dst, operation(self.number(a)?, self.number(b)?)?.into());
         Ok(())
     }
 
@@ -114,8 +104,51 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(never)]
+    pub(super) fn matches(&self, text: Slot, pattern: &Pattern) -> Result<bool> {
+        Ok(pattern.matches(self.locals.read(text)?.text(&mut Digits::new())))
+    }
+
+    #[inline(never)]
     pub(super) fn matches_text(&mut self, text: &Value, pattern: Slot) -> Result<bool> {
         Ok(self.texts.pattern(self.locals.read(pattern)?)?.matches(text.text(&mut Digits::new())))
+    }
+
+    #[inline(never)]
+    pub(super) fn matches_indirectly(&mut self, text: Slot, pattern: Slot) -> Result<bool> {
+        self.matches_text(&self.locals.read(text)?.clone(), pattern)
+    }
+
+    #[inline(never)]
+    pub(super) fn piece(&mut self, dst: Slot, text: Slot, delimiter: Slot, first: Slot, last: Slot) -> Result<()> {
+        let (text, delimiter) = (self.locals.read(text)?, self.locals.read(delimiter)?);
+        let piece = self.pieces.piece(text, delimiter, self.locals.int(first)?, self.locals.int(last)?);
+        self.locals.set(dst, piece);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn count_pieces(&mut self, dst: Slot, text: Slot, delimiter: Slot) -> Result<()> {
+        let count = self.pieces.count(self.locals.read(text)?, self.locals.read(delimiter)?);
+        self.locals.set(dst, Value::small_int(count));
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn extract(&mut self, dst: Slot, text: Slot, first: Slot, last: Slot) -> Result<()> {
+        let part = builtins::extract(self.locals.read(text)?, self.locals.int(first)?, self.locals.int(last)?);
+        self.locals.set(dst, part);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn read_special(&mut self, dst: Slot, variable: Special) {
+        let value = self.special(variable);
+        self.locals.set(dst, value);
+    }
+
+    #[inline(never)]
+    pub(super) fn write(&mut self, src: Slot) -> Result<()> {
+        self.devices.write(self.locals.read(src)?.text(&mut Digits::new()), &mut || self.store.pause())
     }
 
     #[inline(never)]
@@ -174,30 +207,20 @@ impl<H: Hooks> Vm<H> {
         function(values)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn is_within_limit(&self, &Counted { variable, step, limit, .. }: &Counted) -> Result<bool> {
         let Some(limit) = limit else { return Ok(true) };
         let (low, high) = if self.number(step)?.mantissa < 0 { (limit, variable) } else { (variable, limit) };
-        self.ints(low, high).map_or_else(|| Ok(!self.less(high, low)?), |(low, high)| Ok(low <= high))
+        Ok(!self.less(high, low)?)
     }
 
-    /// `step`, if all is small integers.
-    #[inline(always)]
-    pub(super) fn step_integer(&mut self, counted: &Counted) -> Option<bool> {
-        let (value, step) = self.ints(counted.variable, counted.step)?;
-        let next = match counted.limit {
-            Some(limit) => {
-                let (next, limit) = (value + step, self.locals.peek(limit).as_int()?);
-                if if step < 0 { next < limit } else { next > limit } {
-                    return Some(false);
-                }
-                // It lies between two small integers.
-                Value::small_int(next)
-            }
-            None => Value::checked_int(value + step)?,
-        };
-        self.locals.set(counted.variable, next);
-        Some(true)
+    #[inline(never)]
+    pub(super) fn tell_of_pass(&mut self, id: LoopId) {
+        if !id.is_in_text() {
+            self.hooks.pass(self.line, id.number());
+        } else if let Some((_, text)) = self.texts.running.last() {
+            self.hooks.text_pass(self.line, text, id.number());
+        }
     }
 
     /// Steps a FOR's variable; false, leaving it as it is, if that would take it past the limit.

@@ -6,9 +6,8 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 
 use super::locals::Locals;
-use super::pc::Pc;
 use crate::builtins;
-use crate::compile::op::{Entry, LineId, Op, Slot};
+use crate::compile::op::{Entrance, Entry, LineId};
 use crate::compile::{Numbering, Routine};
 use crate::error::{Code, Error, Result};
 use crate::marks;
@@ -23,20 +22,12 @@ pub struct Program {
     /// Never dropped, even when ZLINK replaces one, since frames may still be running it.
     routines: Vec<Routine>,
     by_name: FxHashMap<Box<[u8]>, usize>,
-    pub(super) entrances: Vec<Entrance>,
+    /// By `LineId`, the position of its routine.
+    owners: Vec<u32>,
     /// Changes when a name may come to mean another routine, so that every `Target` is looked up again.
     pub(super) generation: u32,
     pub(super) path: RoutinePath,
     numbering: Numbering,
-}
-
-/// What a call needs to know of a line.
-pub(super) struct Entrance {
-    pub pc: Pc,
-    pub formals: Option<Box<[Slot]>>,
-    /// The first line that counts when control starts here.
-    pub first_counted: LineId,
-    routine: u32,
 }
 
 /// An entry reference whose parts have been evaluated.
@@ -85,8 +76,8 @@ impl std::fmt::Display for EntryName {
 
 impl Program {
     pub(super) fn new(path: RoutinePath, locals: &mut Locals) -> Program {
-        let (routines, by_name, entrances, numbering) = Default::default();
-        let mut program = Program { routines, by_name, entrances, generation: 1, path, numbering };
+        let (routines, by_name, owners, numbering) = Default::default();
+        let mut program = Program { routines, by_name, owners, generation: 1, path, numbering };
         let source = Source::from_bytes(b" ;".to_vec()).expect("a comment is a routine");
         // GT.M's name for direct mode, which programs look for in $ZSTATUS and ZSHOW.
         program.add("GTM$DMOD".into(), None, source, locals);
@@ -108,9 +99,14 @@ impl Program {
         (routine, (line - routine.first_line) as usize)
     }
 
+    pub(super) fn entrance(&self, line: LineId) -> Entrance {
+        let (routine, index) = self.locate(line);
+        routine.entrance(index)
+    }
+
     /// The position of a line's routine in `routines`.
     pub fn routine_number(&self, line: LineId) -> usize {
-        self.entrances[line as usize].routine as usize
+        self.owners[line as usize] as usize
     }
 
     /// `label+offset^routine`.
@@ -141,12 +137,7 @@ impl Program {
         }
         self.routines.push(Routine::compile(name, path, source, locals, &mut self.numbering));
         let routine = &self.routines[number];
-        self.entrances.extend(routine.lines.iter().zip(routine.first_line..).map(|(line, id)| Entrance {
-            pc: Pc::at(&routine.ops, line.start),
-            formals: line.formals.clone(),
-            first_counted: first_counted(&routine.ops, line.start).unwrap_or(id),
-            routine: number as u32,
-        }));
+        self.owners.resize(self.numbering.lines as usize, number as u32);
         marks::span(began, "mvm", "compile", || routine.name.clone());
         number
     }
@@ -215,17 +206,6 @@ impl Program {
                 Ok(routine.first_line + index as LineId)
             }
             Some(_) => Err(Error::new(Code::OFFSETINV, format!("{name} is not a line of ^{}", routine.name))),
-        }
-    }
-}
-
-/// Follows the code of empty lines, which is at most a jump over a block.
-fn first_counted(ops: &[Op], mut index: usize) -> Option<LineId> {
-    loop {
-        match ops[index] {
-            Op::Line { id } => return Some(id),
-            Op::Jump { to } => index = (index + 1).checked_add_signed(to.0 as isize)?,
-            _ => return None,
         }
     }
 }

@@ -47,7 +47,7 @@ impl Texts {
         self.arena.reset();
         let text = Rc::new(Text::compile(kind, source.clone(), &self.arena, locals)?);
         let length = source.as_bytes().map_or(0, <[u8]>::len);
-        self.weight += size_of::<Text>() + 2 * length + 2 * size_of_val(&*text.ops) + 64 * text.constants.len();
+        self.weight += size_of::<Text>() + 2 * length + 2 * text.code.weight() + 64 * text.constants.len();
         self.compiled.insert((kind, source), text.clone());
         Ok(text)
     }

@@ -136,6 +136,23 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
+    /// `array(key)`.
+    #[inline(always)]
+    pub(super) fn element(&self, array: Slot, key: Slot) -> Result<&Value> {
+        let key = self.locals.read(key)?;
+        match self.locals.node(array).child(key) {
+            Some(node) if node.value.is_defined() => Ok(&node.value),
+            _ => Err(self.locals.undefined(array, std::slice::from_ref(key))),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn set_element(&mut self, array: Slot, key: Slot, src: Slot) -> Result<()> {
+        let (key, value) = (self.locals.read(key)?.clone(), self.locals.read(src)?.clone());
+        self.locals.node_mut(array).child_or_insert(&key).value = value;
+        Ok(())
+    }
+
     #[inline(never)]
     pub(super) fn get(&mut self, dst: Slot, place: &Place) -> Result<()> {
         let value = self.fetch(place)?;

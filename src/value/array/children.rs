@@ -53,6 +53,17 @@ impl Children {
     }
 
     #[inline(always)]
+    pub fn in_run(&self, key: i64) -> Option<&Node> {
+        self.dense.slot(self.dense.slot_of(key)?)
+    }
+
+    /// The caller fills an empty node at once.
+    #[inline(always)]
+    pub fn claim_in_run(&mut self, key: i64) -> Option<&mut Node> {
+        Some(self.dense.claim(self.dense.slot_of(key)?))
+    }
+
+    #[inline(always)]
     pub fn get(&self, key: &Value) -> Option<&Node> {
         match self.dense_slot(key) {
             Some(slot) => self.dense.get(slot),

@@ -61,9 +61,15 @@ impl Dense {
         Some(key.wrapping_sub(self.first) as usize).filter(|&slot| slot < self.slots.len())
     }
 
+    /// The node in `slot`, which may be empty.
+    #[inline(always)]
+    pub fn slot(&self, slot: usize) -> Option<&Node> {
+        self.slots.get(slot)
+    }
+
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Option<&Node> {
-        self.slots.get(slot).filter(|node| !node.is_empty())
+        self.slot(slot).filter(|node| !node.is_empty())
     }
 
     #[inline(always)]

@@ -19,6 +19,8 @@ mod sorted;
 mod tests;
 mod tree;
 
+use std::mem::{self, ManuallyDrop};
+
 use children::Children;
 
 use super::Value;
@@ -82,6 +84,32 @@ impl Node {
     #[inline(never)]
     fn drop_children(&mut self) {
         self.children = None;
+    }
+
+    /// Whether dropping it takes any work.
+    #[inline(always)]
+    pub fn owns_memory(&self) -> bool {
+        self.value.is_long() || self.has_children()
+    }
+
+    /// `clear`, out of line.
+    #[inline(never)]
+    pub fn release(&mut self) {
+        self.clear();
+    }
+
+    /// The child at `key`, perhaps an empty one, if it can be found with no search.
+    #[inline(always)]
+    pub fn child_in_run(&self, key: &Value) -> Option<&Node> {
+        self.children.as_ref()?.in_run(key.as_int()?)
+    }
+
+    /// Sets the child at `key`, if that takes no search and frees nothing.
+    #[inline(always)]
+    pub fn overwrite_in_run(&mut self, key: i64, value: ManuallyDrop<Value>) -> bool {
+        let child = self.children.as_mut().and_then(|children| children.claim_in_run(key));
+        let child = child.filter(|child| !child.value.is_long());
+        child.map(|child| mem::forget(mem::replace(&mut child.value, ManuallyDrop::into_inner(value)))).is_some()
     }
 
     #[inline]

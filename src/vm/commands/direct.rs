@@ -1,6 +1,7 @@
 //! Direct mode: `mvm shell` and BREAK. Each line that is typed runs at the level where the prompt appeared.
 
 use crate::compile::TextKind;
+use crate::compile::code::Code;
 use crate::compile::op::{Jump, Op, System};
 use crate::device::Editor;
 use crate::error::{Error, Result};
@@ -8,12 +9,11 @@ use crate::os::wait::{self, Wait};
 use crate::syntax::Special;
 use crate::value::Value;
 use crate::vm::frames::{Kind, Link};
-use crate::vm::pc::Pc;
 use crate::vm::{Ending, Hooks, Vm};
 
 pub struct Console {
     /// Prompts for ever.
-    code: Box<[Op]>,
+    code: Code,
     editor: Editor,
     /// To prompt again after the prompt itself has failed would never end.
     has_failed: bool,
@@ -22,7 +22,7 @@ pub struct Console {
 impl Default for Console {
     fn default() -> Console {
         Console {
-            code: Box::new([Op::System(Box::new(System::Prompt)), Op::Jump { to: Jump(-2) }]),
+            code: Code::new(vec![Op::System(Box::new(System::Prompt)), Op::Jump { to: Jump(0) }], |_| 0),
             editor: Editor::default(),
             has_failed: false,
         }
@@ -32,7 +32,7 @@ impl Default for Console {
 impl<H: Hooks> Vm<H> {
     pub(in crate::vm) fn enter_direct_mode(&mut self, kind: Kind, live: u16) {
         self.push(Link::new(kind, self.pc, live), self.locals.height());
-        self.pc = Pc::at(&self.console.code, 0);
+        self.pc = self.console.code.at(0);
     }
 
     pub(super) fn break_to_prompt(&mut self, live: u16) -> Result<()> {
@@ -77,6 +77,6 @@ impl<H: Hooks> Vm<H> {
         while !self.top().kind.is_prompt() {
             self.pop();
         }
-        self.pc = Pc::at(&self.console.code, 0);
+        self.pc = self.console.code.at(0);
     }
 }

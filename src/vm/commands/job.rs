@@ -82,7 +82,7 @@ impl<H: Hooks> Vm<H> {
         let line = self.find(&name).map_err(|error| failed(&error))?;
         self.check_actuals(line, actuals.map(<[Actual]>::len)).map_err(|error| failed(&error))?;
         let value = |actual: &Actual| match *actual {
-            Actual::Omitted => Ok(Value::UNDEFINED),
+            Actual::OMITTED => Ok(Value::UNDEFINED),
             Actual::Value(slot) => self.locals.read(slot).cloned(),
             _ => Err(Error::new(Code::JOBACTREF, "a JOB cannot be passed a variable by reference")),
         };

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use crate::compile::code::Pc;
 use crate::compile::op::{LineId, Place, Restores, Slot};
 use crate::error::{Code, Error, Result};
 use crate::marks;
@@ -10,7 +11,6 @@ use crate::syntax::tree::LockMode;
 use crate::value::Value;
 use crate::value::array::Node;
 use crate::vm::frames::Kind;
-use crate::vm::pc::Pc;
 use crate::vm::{Hooks, Vm};
 
 /// An open transaction, and the VM as it was just after the outermost TSTART.
