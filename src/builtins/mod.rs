@@ -21,7 +21,7 @@ mod tests;
 mod translate;
 
 pub use pieces::{Pieces, set_piece};
-pub use strings::{ascii, contains, extract, follows, length, set_extract};
+pub use strings::{byte_at, contains, extract, follows, set_extract};
 
 use crate::error::Result;
 use crate::syntax::Function;

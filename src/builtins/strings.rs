@@ -20,16 +20,10 @@ fn with_text<T>(value: &Value, work: impl FnOnce(&[u8]) -> T) -> T {
     with_string(value, |string| work(string.bytes()))
 }
 
-/// `$LENGTH(text)`.
-#[inline]
-pub fn length(text: &Value) -> i64 {
-    with_text(text, |bytes| bytes.len() as i64)
-}
-
-/// `$ASCII(text,position)`.
-#[inline]
-pub fn ascii(text: &Value, position: i64) -> i64 {
-    with_text(text, |bytes| bytes.get((position as usize).wrapping_sub(1)).map_or(-1, |&byte| byte.into()))
+/// The byte at a position, which counts from 1.
+#[inline(always)]
+pub fn byte_at(bytes: &[u8], position: i64) -> Option<u8> {
+    bytes.get((position as usize).wrapping_sub(1)).copied()
 }
 
 /// `$EXTRACT(text,first,last)`.

@@ -17,7 +17,7 @@ fn call_named(name: &str, arguments: &[Value]) -> Result<Value> {
     let int = |index: usize| arguments[index].to_int().unwrap();
     let (mut assigned, new) = (text.clone(), arguments[arguments.len() - 1].to_string_form());
     Ok(match name {
-        "Ascii" => ascii(text, int(1)).into(),
+        "Ascii" => byte_at(&text.to_vec(), int(1)).map_or(-1, i64::from).into(),
         "Contains" => contains(text, second).into(),
         "Extract" => extract(text, int(1), int(2)),
         "Follows" => follows(text, second).into(),
@@ -201,4 +201,8 @@ fn the_system_is_asked_about_this_process() {
     assert_eq!(call(Function::ZTrnLnm, &["CARGO_PKG_NAME".into()]).unwrap(), "mvm".into());
     assert_eq!(call(Function::ZParse, &["/$CARGO_PKG_NAME.m".into()]).unwrap(), "/mvm.m".into());
     assert!(call(Function::ZMessage, &["150373848".into()]).unwrap().to_string().starts_with("%GTM-W-UNDEF, "));
+}
+
+fn length(text: &Value) -> i64 {
+    text.to_vec().len() as i64
 }

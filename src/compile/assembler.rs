@@ -33,8 +33,6 @@ pub(super) struct Compiler<'s> {
     pub numbering: Numbering,
     /// Text has no lines of its own, and its labels are those of whichever routine runs it.
     pub in_text: bool,
-    /// The line has dots.
-    pub in_block: bool,
     /// The labels of the routine's lines that GOTO can reach by name.
     pub named_lines: rustc_hash::FxHashMap<Box<str>, Jump>,
 }
@@ -55,23 +53,21 @@ impl Assembly {
 impl<'s> Compiler<'s> {
     pub fn new(symbols: &'s mut dyn Symbols, numbering: Numbering, in_text: bool) -> Compiler<'s> {
         let (ops, labels, constants, named_lines) = Default::default();
-        Compiler {
-            symbols,
-            ops,
-            labels,
-            constants,
-            live: 0,
-            doubled: 0,
-            numbering,
-            in_text,
-            in_block: false,
-            named_lines,
-        }
+        Compiler { symbols, ops, labels, constants, live: 0, doubled: 0, numbering, in_text, named_lines }
     }
 
     pub fn finish(mut self) -> Assembly {
-        self.emit(Op::Quit { in_block: self.in_block });
-        let code = code::Code::new(self.ops, |label| self.labels[label.0 as usize]);
+        self.emit(Op::Quit);
+        // A jump to a jump goes straight on. Only forward, so that this ends, and every loop keeps its jump back.
+        let mut onward: Vec<usize> = (0..self.ops.len()).collect();
+        for (index, op) in self.ops.iter().enumerate().rev() {
+            if let Op::Jump { to } = op
+                && let Some(&target) = onward.get(self.labels[to.0 as usize]).filter(|&&target| target > index)
+            {
+                onward[index] = target;
+            }
+        }
+        let code = code::Code::new(self.ops, |label| onward[self.labels[label.0 as usize]]);
         Assembly { code, constants: self.constants, labels: self.labels }
     }
 

@@ -29,12 +29,12 @@ pub struct Code(Box<[Instruction]>);
 impl Code {
     /// Each jump comes as a number that `position` turns into the index of its target.
     pub fn new(ops: Vec<Op>, position: impl Fn(Jump) -> usize) -> Code {
-        assert!(matches!(ops.last(), Some(Op::Quit { .. } | Op::Jump { .. })), "control cannot run off the end");
+        assert!(matches!(ops.last(), Some(Op::Quit | Op::Jump { .. })), "control cannot run off the end");
         let length = ops.len();
         let link = |(index, mut op): (usize, Op)| {
             for jump in op.jumps_mut() {
                 let target = position(*jump);
-                assert!(target < length, "a label was never placed");
+                assert!(target < length, "a jump stays within the code");
                 *jump = Jump((target as i32 - index as i32 - 1) * size_of::<Instruction>() as i32);
             }
             let unprepared: Handler = |_, at| Some(at);

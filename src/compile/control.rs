@@ -44,7 +44,7 @@ impl Compiler<'_> {
 
     pub fn quit(&mut self, value: Option<&Expr>, scope: Scope) {
         let src = match (value, scope.loop_exit) {
-            (None, None) => return self.emit(Op::Quit { in_block: self.in_block }),
+            (None, None) => return self.emit(Op::Quit),
             (None, Some(to)) => return self.emit(Op::Jump { to }),
             (Some(Expr::Variable(Variable { base: Base::Indirect(atom), subscripts: [] })), _) => {
                 self.indirect(TextKind::Expression, atom)

@@ -262,8 +262,7 @@ pub enum Op {
     Extrinsic { live: u16, dst: Slot, call: Box<Call> },
     /// The argumentless DO.
     Block { live: u16, to: Jump },
-    /// `in_block` is a hint: the line is one with dots.
-    Quit { in_block: bool },
+    Quit,
     QuitWith { src: Slot },
     /// XECUTE, and every kind of indirection: runs `text` as `kind` says, which may put a value in `dst`, or resolve
     /// the reference that goes with it.

@@ -166,7 +166,6 @@ impl Compiler<'_> {
     fn line(&mut self, lines: &[Line], starts: &[Jump], index: usize, successor: usize, first_line: LineId) {
         let (line, below) = (&lines[index], lines.get(index + 1));
         self.place_label(starts[index]);
-        self.in_block = line.level > 0;
         // An empty line counts only when it carries an implicit QUIT, or the error of falling into a formal list.
         if line.has_code() || below.is_none_or(|below| below.level < line.level || below.formals().is_some()) {
             self.emit(Op::Line { id: first_line + index as LineId });
@@ -176,13 +175,13 @@ impl Compiler<'_> {
         self.commands(line.commands, Scope { end, loop_exit: None, block });
         self.place_label(end);
         match lines.get(successor) {
-            Some(next) if next.level < line.level => self.emit(Op::Quit { in_block: self.in_block }),
+            Some(next) if next.level < line.level => self.emit(Op::Quit),
             Some(next) if next.formals().is_some() => {
                 self.system(System::FallInto { line: first_line + successor as LineId - 1 });
             }
             Some(_) if successor == index + 1 => {}
             Some(_) => self.emit(Op::Jump { to: starts[successor] }),
-            None => self.emit(Op::Quit { in_block: self.in_block }),
+            None => self.emit(Op::Quit),
         }
     }
 }

@@ -163,7 +163,7 @@ impl Compiler<'_> {
         }
         self.place_label(scope.end);
         match kind {
-            TextKind::Xecute => self.emit(Op::Quit { in_block: self.in_block }),
+            TextKind::Xecute => self.emit(Op::Quit),
             TextKind::Trap => self.system(System::EndTrap),
             _ => self.emit(Op::Yield { src }),
         }

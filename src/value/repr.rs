@@ -424,7 +424,23 @@ impl Value {
     /// The truth value of a number or of "", whose tails are 0 exactly when they are false.
     #[inline(always)]
     pub fn quick_truth(&self) -> Option<bool> {
-        (self.is_number() || self.is_empty()).then_some(self.tail != 0)
+        if self.as_int().is_none() {
+            std::hint::cold_path();
+            return (self.is_number() || self.is_empty()).then_some(self.tail != 0);
+        }
+        Some(self.tail != 0)
+    }
+
+    /// A string of up to three bytes that no number equals, as its head, which alone tells it from all other values.
+    pub fn word(&self) -> Option<u32> {
+        u32::try_from(self.head)
+            .ok()
+            .filter(|_| (SHORT..=SHORT + 3).contains(&self.tag()) && self.canonical_number().is_none())
+    }
+
+    #[inline(always)]
+    pub fn is_word(&self, word: u32) -> bool {
+        self.head == u64::from(word)
     }
 
     /// Adds a string's bytes to `out`. A short one is copied whole and then trimmed, which needs no call to `memcpy`.

@@ -8,7 +8,9 @@
 //! because a `Slot` comes only from this table, which never shrinks; `grow` mends every pointer into the stack when it
 //! moves; and a node is lent out only for as long as the table is borrowed.
 
+use std::iter;
 use std::mem::{self, ManuallyDrop};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use bumpalo::Bump;
@@ -93,6 +95,20 @@ impl Bindings {
         unsafe { &mut self.cell(slot).as_mut().node }
     }
 
+    /// `Node::find_or_insert`, without copying the subscripts out of their slots first.
+    #[inline(always)]
+    pub fn find_or_insert(&mut self, local: Slot, subscripts: &[Slot]) -> &mut Node {
+        let mut node = self.cell(local).cast::<Node>();
+        // SAFETY: no node is borrowed while a subscript is read, and reading one changes no node.
+        unsafe {
+            for &subscript in subscripts {
+                let key = self.node(subscript).value.clone();
+                node = node.as_mut().child_or_insert(&key).into();
+            }
+            node.as_mut()
+        }
+    }
+
     /// Whether another slot may stand for the same node.
     pub fn may_be_shared(&self, slot: Slot) -> bool {
         // SAFETY: see the module's header.
@@ -141,40 +157,28 @@ impl Bindings {
 
     /// NEW.
     #[inline(always)]
-    pub fn hide_each(&mut self, slots: &[Slot]) {
+    pub fn hide_each(&mut self, slots: impl ExactSizeIterator<Item = Slot>) {
         self.reserve(slots.len());
-        // SAFETY: there is room.
-        unsafe { self.hide_in_room(slots) }
-    }
-
-    /// # Safety
-    /// `can_hide` so many.
-    #[inline(always)]
-    unsafe fn hide_in_room(&mut self, slots: &[Slot]) {
-        let (table, height) = (self.table.as_mut_ptr(), self.height());
-        let mut entry = self.entry(height);
-        // SAFETY: the caller has made room for the entries. For the table, see the module's header.
+        let (table, height, count) = (self.table.as_mut_ptr(), self.height(), slots.len());
+        // SAFETY: there is room for `count` entries, which is how many there are: the iterators are slices and ranges.
         unsafe {
-            for &slot in slots {
-                let outer = table.add(slot.0 as usize).replace(entry.cast());
-                entry.write(Hidden { cell: Cell { node: Node::EMPTY, slot, was_shared: 0 }, outer });
-                entry = entry.add(1);
-            }
-            self.stack.set_len(height + slots.len());
+            hide_at(self.entry(height), table, slots);
+            self.stack.set_len(height + count);
         }
     }
 
-    /// Hides the formals, and gives them the actuals, which are all read before any formal changes. It does nothing,
-    /// and says so, if there is no room, or too many actuals, or one is `.@name` or has no value.
+    /// Hides the first `live` slots and the formals, and gives those the actuals, which are all read before any formal
+    /// changes. It does nothing, and says so, if there is no room, or too many actuals, or one is `.@name` or has no
+    /// value.
     #[inline(always)]
-    pub fn bind(&mut self, formals: &[Slot], actuals: &[Actual]) -> bool {
+    pub fn bind(&mut self, live: u16, formals: &[Slot], actuals: &[Actual]) -> bool {
         let Some((given, others)) = formals.split_at_checked(actuals.len()) else { return false };
-        if !self.can_hide(formals.len()) {
+        let (table, height, count) = (self.table.as_mut_ptr(), self.height(), usize::from(live) + formals.len());
+        if !self.can_hide(count) {
             return false;
         }
-        let (table, height) = (self.table.as_mut_ptr(), self.height());
-        let first = self.entry(height);
-        // SAFETY: there is room for an entry for each formal. The first loop writes entries above the height, so they
+        let (bottom, first) = (self.entry(height), self.entry(height + usize::from(live)));
+        // SAFETY: there is room for `count` entries. The first loop writes entries above the height, so they
         // own nothing yet; the second gives each value its share of its buffer. For the table, see the module's header.
         unsafe {
             for index in 0..actuals.len() {
@@ -202,8 +206,9 @@ impl Bindings {
                 mem::forget(cell.node.value.clone());
                 ptr::swap(outer, table.add(cell.slot.0 as usize));
             }
-            self.stack.set_len(height + given.len());
-            self.hide_in_room(others);
+            hide_at(bottom, table, (0..u32::from(live)).map(Slot));
+            hide_at(first.add(given.len()), table, others.iter().copied());
+            self.stack.set_len(height + count);
         }
         true
     }
@@ -220,7 +225,7 @@ impl Bindings {
 
     /// NEW, which takes no more room if the slot has been hidden since `height`.
     pub fn hide_once(&mut self, slot: Slot, height: usize) {
-        let Some(index) = self.find_since(slot, height) else { return self.hide_each(&[slot]) };
+        let Some(index) = self.find_since(slot, height) else { return self.hide_each(iter::once(slot)) };
         let cell = self.entry(index).cast();
         self.rebind(slot, cell);
         self.node_mut(slot).clear();
@@ -229,24 +234,68 @@ impl Bindings {
     /// Undoes the NEWs above `height`.
     #[inline(always)]
     pub fn unhide(&mut self, height: usize) {
-        if height >= self.height() {
-            return;
-        }
-        let (table, last, mut entry) = (self.table.as_mut_ptr(), self.entry(height), self.entry(self.height()));
-        // SAFETY: these entries were the top ones, and are not used again. See the module's header for what points at
-        // them, and for the table.
+        self.unhide_while(height, |node| {
+            if node.owns_memory() {
+                std::hint::cold_path();
+                node.release();
+            }
+            true
+        });
+    }
+
+    /// Undoes NEWs for as long as `is_freed` finds that their nodes own nothing. Says whether it got to `height`.
+    #[inline(always)]
+    pub fn unhide_while(&mut self, height: usize, is_freed: impl Fn(&mut Node) -> bool) -> bool {
+        let (table, mut index) = (self.table.as_mut_ptr(), self.height());
+        let mut entry = self.entry(index);
+        // SAFETY: these entries are the top ones, and are not used again once the height is below them. See the
+        // module's header for what points at them, and for the table.
         unsafe {
-            self.stack.set_len(height);
-            while entry != last {
+            while index > height {
                 entry = entry.sub(1);
                 let Hidden { cell: Cell { node, slot, .. }, outer } = entry.as_mut();
-                table.add(slot.0 as usize).write(*outer);
-                if node.owns_memory() {
-                    std::hint::cold_path();
-                    node.release();
+                if !is_freed(node) {
+                    self.stack.set_len(index);
+                    return false;
                 }
+                table.add(slot.0 as usize).write(*outer);
+                index -= 1;
             }
+            self.stack.set_len(index);
         }
+        true
+    }
+
+    /// Undoes the NEWs at these heights, and no others. No later NEW is of the same slots, or shares their nodes.
+    #[inline(always)]
+    pub fn unhide_beneath(&mut self, heights: Range<usize>) {
+        if heights.end >= self.height() {
+            return self.unhide(heights.start);
+        }
+        for index in heights {
+            // SAFETY: the entry is below the height. It stays, as a NEW that changes nothing when it is undone.
+            let Hidden { cell, outer } = unsafe { self.entry(index).as_mut() };
+            self.rebind(cell.slot, mem::replace(outer, self.cell(Slot::NOTHING)));
+            cell.slot = Slot::NOTHING;
+        }
+    }
+}
+
+/// Hides each slot in an entry of its own from `entry` on.
+///
+/// # Safety
+/// Those entries are free, and `table` is the one that has the slots.
+#[inline(always)]
+unsafe fn hide_at(mut entry: NonNull<Hidden>, table: *mut NonNull<Cell>, slots: impl Iterator<Item = Slot>) {
+    for slot in slots {
+        // SAFETY: the caller's.
+        unsafe {
+            let outer = table.add(slot.0 as usize).replace(entry.cast());
+            entry.write(Hidden { cell: Cell { node: Node::EMPTY, slot, was_shared: 0 }, outer });
+            entry = entry.add(1);
+        }
+        // These loops are short, so to unroll them would only lengthen the way in.
+        std::hint::black_box(());
     }
 }
 

@@ -129,13 +129,14 @@ impl<H: Hooks> Vm<H> {
 
     /// `call`, if it has been linked, needs no allocation and cannot fail. Otherwise nothing changes.
     #[inline(always)]
-    pub(super) fn call_quickly<const TRACING: bool>(&mut self, call: &Call, link: Link) -> Option<Pc> {
-        if call.linked.get().0 != self.program.generation || !self.push_quickly(link) {
-            return None;
-        }
-        if !self.locals.bind_in_place(call.linked.get().1.formals, &call.actuals) {
-            self.frames.pop();
-            self.locals.bring_back_quickly(link.live);
+    pub(super) fn call_quickly<const TRACING: bool>(
+        &mut self,
+        call: &Call,
+        actuals: &[Actual],
+        link: Link,
+    ) -> Option<Pc> {
+        let (generation, entrance) = call.linked.get();
+        if generation != self.program.generation || !self.push_quickly(link, entrance.formals, actuals) {
             return None;
         }
         Some(self.open_call::<TRACING>(call.linked.get().1))
@@ -156,8 +157,8 @@ impl<H: Hooks> Vm<H> {
     fn enter<const TRACING: bool>(&mut self, entrance: Entrance, actuals: &[Actual], link: Link) -> Result<Pc> {
         self.check_depth()?;
         let height = self.locals.height();
-        self.locals.bind(entrance.formals, actuals)?;
-        self.push(link, height);
+        self.locals.bind(link.live, entrance.formals, actuals)?;
+        self.push_at(link, height);
         Ok(self.open_call::<TRACING>(entrance))
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Hooks, Vm};
 use crate::compile::Text;
 use crate::compile::code::Pc;
-use crate::compile::op::{LineId, Slot};
+use crate::compile::op::{Actual, LineId, Slot};
 use crate::error::{Code, Error, Result};
 
 /// The most frames that a program may have above its first.
@@ -81,7 +81,7 @@ pub struct Frame {
     pub resume: Pc,
     /// The line that was running there.
     pub line: LineId,
-    /// How many NEWs were in force.
+    /// How many NEWs were in force. The temporaries that were set aside are hidden next, as if by NEW.
     pub height: u32,
     /// Where this frame's value goes, if it gives one.
     pub result: Slot,
@@ -89,6 +89,14 @@ pub struct Frame {
     pub live: u16,
     pub kind: Kind,
     pub test: bool,
+}
+
+impl Frame {
+    /// The height at which its own NEWs begin.
+    #[inline(always)]
+    pub fn base(self) -> usize {
+        self.height as usize + usize::from(self.live)
+    }
 }
 
 pub fn too_deep() -> Error {
@@ -124,7 +132,7 @@ impl<H: Hooks> Vm<H> {
     #[cold]
     fn check_own_height(&self) -> Result<()> {
         let frame = self.frames.iter().rfind(|frame| frame.kind != Kind::Indirection);
-        if frame.is_some_and(|frame| self.locals.height() > frame.height as usize + MAX_NEWS) {
+        if frame.is_some_and(|frame| self.locals.height() > frame.base() + MAX_NEWS) {
             return Err(Error::new(Code::STACKCRIT, format!("one level has over {MAX_NEWS} NEWs; is one in a loop?")));
         }
         Ok(())
@@ -135,34 +143,40 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(always)]
-    fn frame(&self, Link { kind, resume, live, result }: Link, height: usize) -> Frame {
-        Frame { resume, line: self.line, height: height as u32, result, live, kind, test: self.test }
-    }
-
-    /// `height` is from before any formals were bound.
-    #[inline(always)]
-    pub(super) fn push(&mut self, link: Link, height: usize) {
-        self.frames.push(self.frame(link, height));
+    pub(super) fn push(&mut self, link: Link) {
+        self.push_at(link, self.locals.height());
         self.locals.set_aside(link.live);
     }
 
-    /// `push`, if that is within the limit and needs no allocation.
+    /// The frame alone. `height` is from before anything was hidden for it.
     #[inline(always)]
-    pub(super) fn push_quickly(&mut self, link: Link) -> bool {
+    pub(super) fn push_at(&mut self, Link { kind, resume, live, result }: Link, height: usize) {
+        self.frames.push(Frame { resume, line: self.line, height: height as u32, result, live, kind, test: self.test });
+    }
+
+    /// Pushes a frame and binds its formals, if that is within the limit, needs no allocation and cannot fail.
+    #[inline(always)]
+    pub(super) fn push_quickly(&mut self, link: Link, formals: &[Slot], actuals: &[Actual]) -> bool {
         let depth = self.frames.len();
         if depth > MAX_FRAMES || depth >= self.frames.capacity() {
             return false;
         }
-        self.frames.push(self.frame(link, self.locals.height()));
-        let has_room = self.locals.set_aside_quickly(link.live);
-        self.frames.pop_if(|_| !has_room);
-        has_room
+        self.push_at(link, self.locals.height());
+        let is_bound = self.locals.bind_in_place(link.live, formals, actuals);
+        self.frames.pop_if(|_| !is_bound);
+        is_bound
+    }
+
+    /// The place of a temporary of the top frame among those of all frames.
+    #[inline(always)]
+    pub(super) fn absolute(&self, temporary: Slot) -> usize {
+        self.top().base() + temporary.0 as usize
     }
 
     /// Begins to run a text in a frame of its own.
     #[inline]
     pub(super) fn push_text(&mut self, link: Link, text: Rc<Text>) {
-        self.push(link, self.locals.height());
+        self.push(link);
         self.pc = text.code.at(0);
         self.texts.running.push((self.frames.len(), text));
     }
@@ -180,22 +194,28 @@ impl<H: Hooks> Vm<H> {
         } else if TRACING && from != frame.line {
             self.hooks.resume(from, frame.line);
         }
-        self.locals.bring_back(frame.live);
         self.locals.unhide(frame.height as usize);
         frame
     }
 
-    /// `pop_level`, if the top frame is a block and that has nothing to free and nothing to tell. Gives where to go on.
+    /// `pop_level`, if the top frame is a DO or a block, with nothing to free and nothing to tell. Gives where to go on.
+    /// If not, it may have undone some NEWs.
     #[inline(always)]
-    pub(super) fn pop_bare_block<const TRACING: bool>(&mut self) -> Option<Pc> {
-        let &Frame { resume, line, height, live, kind, test, .. } = self.frames.get(self.guarded_depth..)?.last()?;
-        let is_bare = kind == Kind::Block && height as usize == self.locals.height();
-        if !is_bare || TRACING && !self.hooks.ignores_resume(line) || !self.locals.bring_back_quickly(live) {
+    pub(super) fn pop_quickly<const TRACING: bool>(&mut self) -> Option<Pc> {
+        let frame = self.frames.last().filter(|_| self.frames.len() > self.guarded_depth)?;
+        let is_quiet = match frame.kind {
+            Kind::Block => !TRACING || self.hooks.ignores_resume(frame.line),
+            Kind::Do => !TRACING,
+            _ => false,
+        };
+        if !is_quiet || !self.locals.unhide_quickly(frame.height as usize) {
             return None;
         }
-        self.frames.pop();
-        (self.test, self.line) = (test, line);
-        Some(resume)
+        if frame.kind == Kind::Block {
+            self.test = frame.test;
+        }
+        self.line = frame.line;
+        self.frames.pop().map(|frame| frame.resume)
     }
 
     /// Pops a frame of any kind, and goes on beneath it.
@@ -205,7 +225,7 @@ impl<H: Hooks> Vm<H> {
         self.texts.leave(depth);
         if !frame.kind.is_level() {
             self.frames.pop();
-            self.locals.bring_back(frame.live);
+            self.locals.bring_back(frame.height as usize, frame.live);
             self.pc = frame.resume;
         } else if self.tracing {
             self.pc = self.pop_level::<true>().resume;

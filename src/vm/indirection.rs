@@ -56,7 +56,7 @@ impl<H: Hooks> Vm<H> {
     /// The reference that goes with a temporary.
     #[inline]
     fn reference_mut(&mut self, temporary: Slot) -> &mut Reference {
-        let index = self.locals.absolute(temporary);
+        let index = self.absolute(temporary);
         if index >= self.references.len() {
             self.references.resize(index + 1, Reference { named: Named::Naked, subscripts: Vec::new() });
         }
@@ -89,7 +89,7 @@ impl<H: Hooks> Vm<H> {
             Root::Global(name) => Named::Global(self.locals.peek(name).clone()),
             Root::Naked => Named::Naked,
             Root::Resolved(temporary) => {
-                let reference = &self.references[self.locals.absolute(temporary)];
+                let reference = &self.references[self.absolute(temporary)];
                 subscripts.extend_from_slice(&reference.subscripts);
                 reference.named.clone()
             }
@@ -136,7 +136,7 @@ impl<H: Hooks> Vm<H> {
                     list.push(value.map_or(Ok(Value::UNDEFINED), |value| self.locals.read(value).cloned())?);
                 }
                 Parameter::Resolved(temporary) => {
-                    list.extend_from_slice(&self.references[self.locals.absolute(temporary)].subscripts);
+                    list.extend_from_slice(&self.references[self.absolute(temporary)].subscripts);
                 }
             }
         }

@@ -15,7 +15,7 @@ impl<H: Hooks> Vm<H> {
         let kind = self.frames[depth - 1].kind;
         if value.is_some() && kind != Kind::Extrinsic && self.transaction_depth() < depth {
             // GT.M has undone the level's NEWs by now, so a $ETRAP that it hid is the one that runs.
-            self.locals.unhide(self.frames[depth - 1].height as usize);
+            self.locals.unhide(self.frames[depth - 1].base());
             return Err(Error::new(Code::NOTEXTRINSIC, "QUIT has a value, but this level was not called by $$"));
         }
         if kind == Kind::Shell {

@@ -1,6 +1,5 @@
 //! Local variables, constants and temporaries: their names and values, NEW in its several forms, and parameters.
 
-use std::mem::{self, ManuallyDrop};
 use std::ptr;
 
 use rustc_hash::FxHashMap;
@@ -21,8 +20,6 @@ const EXCLUSIVE: Slot = Slot(TEMPORARIES + 4);
 
 pub struct Locals {
     bindings: Bindings,
-    /// The live temporaries of the frames beneath the top one.
-    set_aside: Vec<Value>,
     names: FxHashMap<Box<[u8]>, Slot>,
     /// The same slots, for a quick walk.
     named: Vec<Slot>,
@@ -40,19 +37,9 @@ pub struct Locals {
 impl Locals {
     pub fn new() -> Locals {
         let bindings = Bindings::new(EXCLUSIVE.0 + 1);
-        let (set_aside, names, named, spellings, exclusive_height, exclusives, constants, spare_slots) =
-            Default::default();
-        let mut locals = Locals {
-            bindings,
-            set_aside,
-            names,
-            named,
-            spellings,
-            exclusive_height,
-            exclusives,
-            constants,
-            spare_slots,
-        };
+        let (names, named, spellings, exclusive_height, exclusives, constants, spare_slots) = Default::default();
+        let mut locals =
+            Locals { bindings, names, named, spellings, exclusive_height, exclusives, constants, spare_slots };
         locals.set(ETRAP, Value::EMPTY);
         locals.set(ZTRAP, Value::EMPTY);
         locals.set(ESTACK, Value::small_int(0));
@@ -67,6 +54,15 @@ impl Locals {
     #[inline(always)]
     pub fn node_mut(&mut self, slot: Slot) -> &mut Node {
         self.bindings.node_mut(slot)
+    }
+
+    /// The caller gives a new node a value at once.
+    #[inline(always)]
+    pub fn find_or_insert(&mut self, local: Slot, subscripts: &[Slot]) -> Result<&mut Node> {
+        for &subscript in subscripts {
+            self.read(subscript)?;
+        }
+        Ok(self.bindings.find_or_insert(local, subscripts))
     }
 
     /// The slot's value, which may be `UNDEFINED`.
@@ -163,7 +159,7 @@ impl Locals {
     /// NEW.
     #[inline(always)]
     pub fn hide_each(&mut self, slots: &[Slot]) {
-        self.bindings.hide_each(slots);
+        self.bindings.hide_each(slots.iter().copied());
     }
 
     #[inline(always)]
@@ -200,11 +196,12 @@ impl Locals {
         }
     }
 
-    /// Hides the formals, and gives them the actuals. All actuals are read before any formal changes.
+    /// Sets the live temporaries aside, hides the formals, and gives them the actuals, which are all read before any
+    /// formal changes.
     #[inline(never)]
-    pub fn bind(&mut self, formals: &[Slot], actuals: &[Actual]) -> Result<()> {
-        self.bindings.reserve(formals.len());
-        if self.bind_in_place(formals, actuals) {
+    pub fn bind(&mut self, live: u16, formals: &[Slot], actuals: &[Actual]) -> Result<()> {
+        self.bindings.reserve(usize::from(live) + formals.len());
+        if self.bind_in_place(live, formals, actuals) {
             return Ok(());
         }
         let mut plain = |&actual: &Actual| match actual {
@@ -213,13 +210,13 @@ impl Locals {
             _ => Ok(actual),
         };
         let actuals = actuals.iter().take(formals.len()).map(&mut plain).collect::<Result<Vec<_>>>()?;
-        self.bind(formals, &actuals)
+        self.bind(live, formals, &actuals)
     }
 
     /// `bind`, unless that would take an allocation, or an actual is `.@name` or has no value.
     #[inline(always)]
-    pub fn bind_in_place(&mut self, formals: &[Slot], actuals: &[Actual]) -> bool {
-        self.bindings.bind(formals, actuals)
+    pub fn bind_in_place(&mut self, live: u16, formals: &[Slot], actuals: &[Actual]) -> bool {
+        self.bindings.bind(live, formals, actuals)
     }
 
     pub fn is_constant(&self, slot: Slot) -> bool {
@@ -245,6 +242,12 @@ impl Locals {
         self.bindings.unhide(height);
     }
 
+    /// `unhide`, for as long as that frees nothing. Says whether it got to `height`.
+    #[inline(always)]
+    pub fn unhide_quickly(&mut self, height: usize) -> bool {
+        self.exclusive_height <= height && self.bindings.unhide_while(height, |node| !node.owns_memory())
+    }
+
     #[cold]
     #[inline(never)]
     fn end_exclusives(&mut self, height: usize) {
@@ -257,59 +260,16 @@ impl Locals {
         }
     }
 
-    /// Frees the first `live` temporaries for other code.
+    /// Hides the first `live` temporaries from other code.
+    #[inline(always)]
     pub fn set_aside(&mut self, live: u16) {
-        self.set_aside.reserve(live.into());
-        self.set_aside_quickly(live);
+        self.bindings.hide_each((0..u32::from(live)).map(Slot));
     }
 
-    /// `set_aside`, if that needs no allocation.
+    /// Undoes `set_aside`, which was at `height`, and leaves later NEWs in force.
     #[inline(always)]
-    pub fn set_aside_quickly(&mut self, live: u16) -> bool {
-        if live == 0 {
-            return true;
-        }
-        let has_room = usize::from(live) <= self.set_aside.capacity() - self.set_aside.len();
-        let mut temporary = 0;
-        while has_room && temporary < live.into() && self.set_aside.len() < self.set_aside.capacity() {
-            self.set_aside.push(self.bindings.node_mut(Slot(temporary)).value.take_by_words());
-            temporary += 1;
-        }
-        has_room
-    }
-
-    #[inline(always)]
-    pub fn bring_back(&mut self, live: u16) {
-        if !self.bring_back_quickly(live) {
-            self.bring_back_slowly(live);
-        }
-    }
-
-    #[inline(never)]
-    fn bring_back_slowly(&mut self, live: u16) {
-        (0..live).for_each(|temporary| self.node_mut(Slot(temporary.into())).clear());
-        self.bring_back_quickly(live);
-    }
-
-    /// `bring_back`, if that frees nothing.
-    #[inline(always)]
-    pub fn bring_back_quickly(&mut self, live: u16) -> bool {
-        let frees = |temporary: u16| self.peek(Slot(temporary.into())).is_long();
-        if live == 0 || frees(0) || live > 1 && (1..live).any(frees) {
-            return live == 0;
-        }
-        for temporary in (0..live).rev() {
-            if let Some(mut value) = self.set_aside.pop().map(ManuallyDrop::new) {
-                mem::forget(mem::replace(&mut self.node_mut(Slot(temporary.into())).value, value.take_by_words()));
-            }
-        }
-        true
-    }
-
-    /// The place of a temporary of the top frame among those of all frames.
-    #[inline(always)]
-    pub fn absolute(&self, temporary: Slot) -> usize {
-        self.set_aside.len() + temporary.0 as usize
+    pub fn bring_back(&mut self, height: usize, live: u16) {
+        self.bindings.unhide_beneath(height..height + usize::from(live));
     }
 
     /// Gives up one use of a constant.

@@ -57,7 +57,7 @@ impl<H: Hooks> Vm<H> {
             Root::Global(name) => (Some(self.locals.peek(name)), &[]),
             Root::Local(_) | Root::Naked => (None, &[]),
             Root::Resolved(temporary) => {
-                let reference = &self.references[self.locals.absolute(temporary)];
+                let reference = &self.references[self.absolute(temporary)];
                 match &reference.named {
                     Named::Global(name) => (Some(name), &reference.subscripts),
                     Named::Naked => (None, &reference.subscripts),
@@ -183,7 +183,11 @@ impl<H: Hooks> Vm<H> {
     #[inline(never)]
     pub(super) fn set(&mut self, place: &Place, src: Slot) -> Result<()> {
         let value = self.locals.read(src)?.clone();
-        let located = self.locate(place, Access::Write)?;
+        if let Root::Local(local) = place.root {
+            self.locals.find_or_insert(local, &place.subscripts)?.value = value;
+            return Ok(());
+        }
+        let located = self.locate_elsewhere(place, Access::Write)?;
         self.set_located(located, value)
     }
 

@@ -31,7 +31,7 @@ impl Default for Console {
 
 impl<H: Hooks> Vm<H> {
     pub(in crate::vm) fn enter_direct_mode(&mut self, kind: Kind, live: u16) {
-        self.push(Link::new(kind, self.pc, live), self.locals.height());
+        self.push(Link::new(kind, self.pc, live));
         self.pc = self.console.code.at(0);
     }
 

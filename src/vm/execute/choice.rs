@@ -8,10 +8,12 @@ use std::marker::PhantomData;
 use super::handlers::{Chain, Feed, Then};
 use super::run::{LEFT, RIGHT};
 use super::steps::{
-    self, FOLLOWS, GIVES, LEADS, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, Visitor, visit,
+    self, FOLLOWS, GIVES, LEADS, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, Visitor, WORD,
+    Word, visit,
 };
 use crate::compile::code::{Handler, Pc};
 use crate::compile::op::{Op, Slot};
+use crate::value::Value;
 use crate::vm::locals::Locals;
 use crate::vm::{Hooks, Vm};
 
@@ -34,11 +36,15 @@ struct NoticeLiteral<'a, V> {
 
 impl<V> NoticeLiteral<'_, V> {
     /// Whether that operand is a constant that the instruction can hold, as it then does.
-    fn notes(&self, side: usize) -> bool {
+    fn notes(&self, side: usize, encode: fn(&Value) -> Option<u32>) -> bool {
         let constant = operands(self.at.op())[side].filter(|&slot| self.locals.is_constant(slot));
-        let literal = constant.and_then(|slot| u32::try_from(self.locals.peek(slot).as_int()?).ok());
+        let literal = constant.and_then(|slot| encode(self.locals.peek(slot)));
         literal.inspect(|&literal| self.at.literal().set(literal)).is_some()
     }
+}
+
+fn small(value: &Value) -> Option<u32> {
+    value.as_int()?.try_into().ok()
 }
 
 impl<V: Visitor> Visitor for NoticeLiteral<'_, V> {
@@ -46,10 +52,12 @@ impl<V: Visitor> Visitor for NoticeLiteral<'_, V> {
 
     #[inline(always)]
     fn visit<S: Step>(self) -> V::Output {
-        if const { S::TRAITS & LITERAL_RIGHT != 0 } && self.notes(RIGHT) {
+        if const { S::TRAITS & LITERAL_RIGHT != 0 } && self.notes(RIGHT, small) {
             self.visitor.visit::<Literal<S, RIGHT>>()
-        } else if const { S::TRAITS & LITERAL_LEFT != 0 } && self.notes(LEFT) {
+        } else if const { S::TRAITS & LITERAL_LEFT != 0 } && self.notes(LEFT, small) {
             self.visitor.visit::<Literal<S, LEFT>>()
+        } else if const { S::TRAITS & WORD != 0 } && self.notes(RIGHT, Value::word) {
+            self.visitor.visit::<Word<S>>()
         } else {
             self.visitor.visit::<S>()
         }
@@ -135,6 +143,7 @@ fn operands(op: &Op) -> [Option<Slot>; 2] {
         | Op::Multiply { a, b, .. }
         | Op::IntDivide { a, b, .. }
         | Op::Modulo { a, b, .. }
+        | Op::Equals { a, b, .. }
         | Op::IfEquals { a, b, .. }
         | Op::IfLess { a, b, .. } => [Some(a), Some(b)],
         Op::IfTrue { src, .. } => [Some(src), None],

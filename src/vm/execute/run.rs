@@ -6,6 +6,7 @@
 use std::hint::cold_path;
 use std::mem::{self, ManuallyDrop};
 
+use crate::builtins;
 use crate::compile::code::Pc;
 use crate::compile::op::{Call, Counted, Decision, Jump, LineId, LoopId, Outcome, Slot};
 use crate::error::{Error, Result};
@@ -51,6 +52,8 @@ pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
     pub next: Pc,
     /// The operands that need not be read from their slots, by side. They own no buffer.
     pub known: [Option<ManuallyDrop<Value>>; 2],
+    /// The right operand, if it is a constant that is a `Value::word`.
+    pub word: Option<u32>,
     /// The result, in the mode `GIVING`.
     pub given: Option<ManuallyDrop<Value>>,
 }
@@ -58,7 +61,7 @@ pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
 impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, MODE> {
     #[inline(always)]
     pub fn new(vm: &'vm mut Vm<H>, at: Pc) -> Self {
-        Run { vm, at, next: at.next(), known: [None, None], given: None }
+        Run { vm, at, next: at.next(), known: [None, None], word: None, given: None }
     }
 
     /// The run of the next instruction, with what this one gave.
@@ -119,11 +122,19 @@ impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, 
         Ok(self.vm.locals.read(slot)?)
     }
 
-    /// `read`, where the quick case is a value that is held as a string.
+    /// Looks at a value's text. The quick case is a value that is held as a string.
     #[inline(always)]
-    pub fn text(&self, slot: Slot) -> Flow<&Value> {
-        self.slowly_if(self.vm.locals.peek(slot).as_bytes().is_none())?;
-        self.read(slot)
+    pub fn with_text<T>(&self, slot: Slot, look: impl Fn(&Self, &[u8]) -> Flow<T>) -> Flow<T> {
+        if let Some(bytes) = self.vm.locals.peek(slot).as_bytes() {
+            return look(self, bytes);
+        }
+        self.slowly()?;
+        look(self, self.vm.locals.read(slot)?.to_string_form().bytes())
+    }
+
+    #[inline(always)]
+    pub fn byte(&self, text: Slot, position: Slot) -> Flow<Option<u8>> {
+        self.with_text(text, |run, bytes| Ok(builtins::byte_at(bytes, run.int(position)?)))
     }
 
     #[inline(always)]
@@ -143,6 +154,10 @@ impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, 
 
     #[inline(always)]
     pub fn equals(&self, a: Slot, b: Slot) -> Flow<bool> {
+        if let Some(word) = self.word {
+            let quick = self.with_operands(a, a, |a, _| a.is_defined().then(|| a.is_word(word)));
+            return self.or_slowly(quick, |vm| vm.equals(a, b));
+        }
         self.or_slowly(self.with_operands(a, b, Value::quick_equals), |vm| vm.equals(a, b))
     }
 
@@ -355,10 +370,10 @@ impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, 
     #[inline(always)]
     pub fn block(&mut self, live: u16, to: Jump) -> Flow {
         let link = Link::new(Kind::Block, self.next, live);
-        if !self.vm.push_quickly(link) {
+        if !self.vm.push_quickly(link, &[], &[]) {
             self.slowly()?;
             self.vm.check_depth()?;
-            self.vm.push(link, self.vm.locals.height());
+            self.vm.push(link);
         }
         self.jump(to)
     }
@@ -367,9 +382,9 @@ impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, 
     #[inline(always)]
     pub fn call(&mut self, call: &Call, count: Option<usize>, link: Link) -> Flow {
         if MODE != FULL
-            && count.is_none_or(|count| count == call.actuals.len())
+            && let Some(actuals) = call.actuals.get(..count.unwrap_or(call.actuals.len()))
             && !attention::is_pending()
-            && let Some(first) = self.vm.call_quickly::<TRACING>(call, link)
+            && let Some(first) = self.vm.call_quickly::<TRACING>(call, actuals, link)
         {
             return self.go_to(first);
         }
@@ -382,7 +397,7 @@ impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, 
     pub fn quit(&mut self) -> Flow {
         self.poll()?;
         if MODE != FULL {
-            let resume = self.vm.pop_bare_block::<TRACING>();
+            let resume = self.vm.pop_quickly::<TRACING>();
             self.slowly_if(resume.is_none())?;
             return self.go_to(resume.unwrap_or(self.next));
         }

@@ -5,7 +5,6 @@ use std::mem::ManuallyDrop;
 use std::slice;
 
 use super::run::{Flow, LEFT, Mode, Run};
-use crate::builtins;
 use crate::compile::op::{Op, Place, Root};
 use crate::syntax::tree::Operator;
 use crate::value::{Number, Value};
@@ -34,8 +33,10 @@ pub const TAKES_RIGHT: Traits = 1 << 5;
 /// It is also built as a `Literal`.
 pub const LITERAL_LEFT: Traits = 1 << 6;
 pub const LITERAL_RIGHT: Traits = 1 << 7;
+/// It is also built as a `Word`.
+pub const WORD: Traits = 1 << 8;
 /// Its quick case may lead to code that has run before.
-pub const LOOPS: Traits = 1 << 8;
+pub const LOOPS: Traits = 1 << 9;
 
 const SLOW: Traits = 0;
 const QUICK: Traits = HAS_QUICK_CASE;
@@ -55,6 +56,20 @@ impl<S: Step, const SIDE: usize> Step for Literal<S, SIDE> {
     #[inline(always)]
     fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
         run.known[SIDE] = Some(ManuallyDrop::new(Value::small_int(run.at.literal().get().into())));
+        S::run(run)
+    }
+}
+
+/// `S`, where the right operand is a constant that the instruction holds as a `Value::word`.
+pub struct Word<S>(PhantomData<S>);
+
+impl<S: Step> Step for Word<S> {
+    const TRAITS: Traits = S::TRAITS;
+    type Plain = S;
+
+    #[inline(always)]
+    fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
+        run.word = Some(run.at.literal().get());
         S::run(run)
     }
 }
@@ -117,7 +132,7 @@ steps! { |run|
     },
     Divide(SLOW): Op::Divide { dst, a, b } => Ok(run.vm.arithmetic(dst, a, b, Number::divided_by)?),
     Power(SLOW): Op::Power { dst, a, b } => Ok(run.vm.arithmetic(dst, a, b, Number::power)?),
-    Equals(SIMPLE): Op::Equals { negated, dst, a, b } => run.put(dst, run.equals(a, b)? != negated),
+    Equals(SIMPLE | WORD): Op::Equals { negated, dst, a, b } => run.put(dst, run.equals(a, b)? != negated),
     Less(QUICK): Op::Less { negated, dst, a, b } => run.put(dst, run.less(a, b)? != negated),
     Logic(QUICK): Op::Relation { operator: operator @ (Operator::And | Operator::Or), negated, dst, a, b } => {
         let (a, b) = (run.truth(a)?, run.truth(b)?);
@@ -141,15 +156,14 @@ steps! { |run|
     },
     CountPieces(SLOW): Op::CountPieces { dst, text, delimiter } => Ok(run.vm.count_pieces(dst, text, delimiter)?),
     Character(SOURCE): Op::Extract { dst, text, first, last } if first == last => {
-        let code = builtins::ascii(run.text(text)?, run.int(first)?);
-        run.put(dst, u8::try_from(code).map_or(Value::EMPTY, Value::from_byte))
+        run.put(dst, run.byte(text, first)?.map_or(Value::EMPTY, Value::from_byte))
     },
     Extract(SLOW): Op::Extract { dst, text, first, last } => Ok(run.vm.extract(dst, text, first, last)?),
     Length(SOURCE): Op::Length { dst, text } => {
-        run.put(dst, Value::small_int(builtins::length(run.text(text)?)))
+        run.put(dst, Value::small_int(run.with_text(text, |_, bytes| Ok(bytes.len() as i64))?))
     },
     Ascii(SOURCE): Op::Ascii { dst, text, position } => {
-        run.put(dst, Value::small_int(builtins::ascii(run.text(text)?, run.int(position)?)))
+        run.put(dst, Value::small_int(run.byte(text, position)?.map_or(-1, i64::from)))
     },
     Builtin(SLOW): Op::Builtin { dst, function, ref arguments } => Ok(run.vm.builtin(dst, function, arguments)?),
     Special(SLOW): Op::Special { dst, variable } => {
@@ -195,9 +209,10 @@ steps! { |run|
     NewEach(SIMPLE): Op::NewEach { ref locals } => run.hide(locals),
     Write(SLOW): Op::Write { src } => Ok(run.vm.write(src)?),
 
-    Jump(TRANSFER): Op::Jump { to } => run.jump(to),
+    JumpBack(QUICK | LOOPS): Op::Jump { to } if to.0 < 0 => run.jump(to),
+    Jump(QUICK | FOLLOWS): Op::Jump { to } => run.jump(to),
     IfTrue(TEST): Op::IfTrue { src, ref branch } => run.branch(branch, run.truth(src)?),
-    IfEquals(TEST | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
+    IfEquals(TEST | WORD | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
     IfLess(TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT): Op::IfLess { a, b, ref branch } => run.branch(branch, run.less(a, b)?),
     IfTest(QUICK): Op::IfTest { ref branch } => run.branch(branch, run.vm.test),
     Pass(TRANSFER): Op::Pass { id, body } => {
@@ -226,8 +241,7 @@ steps! { |run|
     },
     Extrinsic(QUICK): Op::Extrinsic { live, dst, ref call } => run.call(call, None, Link::extrinsic(run.next, live, dst)),
     Block(FOLLOWS | QUICK): Op::Block { live, to } => run.block(live, to),
-    EndBlock(QUICK | FOLLOWS): Op::Quit { in_block: true } => run.quit(),
-    Quit(FOLLOWS): Op::Quit { .. } => run.quit(),
+    Quit(QUICK | FOLLOWS): Op::Quit => run.quit(),
     QuitWith(FOLLOWS): Op::QuitWith { src } => run.quit_with(src),
     Indirect(SLOW): Op::Indirect { live, kind, dst, text } => run.leave(|vm| vm.indirect(kind, text, live, dst)),
     Yield(SLOW): Op::Yield { src } => run.leave(|vm| vm.yield_value(src)),
