@@ -19,8 +19,14 @@ struct Instruction {
     op: Op,
     /// For an untraced run and for a traced one. The VM chooses each when it first gets here.
     handlers: [Cell<Handler>; 2],
-    /// The value of a constant operand, if the handlers take it from here.
-    literal: Cell<u32>,
+    literal: Literal,
+}
+
+/// What the VM has noted of a constant operand, if the handlers take it from here.
+#[derive(Debug, Default)]
+pub struct Literal {
+    pub value: Cell<u32>,
+    pub reciprocal: Cell<u64>,
 }
 
 #[derive(Debug, Default)]
@@ -38,7 +44,7 @@ impl Code {
                 *jump = Jump((target as i32 - index as i32 - 1) * size_of::<Instruction>() as i32);
             }
             let unprepared: Handler = |_, at| Some(at);
-            Instruction { op, handlers: [Cell::new(unprepared), Cell::new(unprepared)], literal: Cell::new(0) }
+            Instruction { op, handlers: [Cell::new(unprepared), Cell::new(unprepared)], literal: Literal::default() }
         };
         Code(ops.into_iter().enumerate().map(link).collect())
     }
@@ -82,7 +88,7 @@ impl Pc {
     }
 
     #[inline(always)]
-    pub fn literal<'code>(self) -> &'code Cell<u32> {
+    pub fn literal<'code>(self) -> &'code Literal {
         &self.instruction().literal
     }
 

@@ -157,9 +157,10 @@ impl Compiler<'_> {
         let (selector, shared) = (self.hold(|_, _| {}), self.label());
         let (mut targets, mut most_live) = (Vec::new(), self.live);
         for range in ranges {
+            let src = self.constant(targets.len());
+            self.emit(Op::Move { dst: selector, src });
             let mut visit_body = |compiler: &mut Self| {
-                let (src, back) = (compiler.constant(targets.len()), compiler.label());
-                compiler.emit(Op::Move { dst: selector, src });
+                let back = compiler.label();
                 compiler.emit(Op::Jump { to: shared });
                 compiler.place_label(back);
                 targets.push(back);

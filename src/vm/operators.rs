@@ -1,6 +1,7 @@
 //! Operators, functions of values and FOR's counter, on operands in slots.
 
 use std::cmp::Ordering;
+use std::mem;
 
 use super::{Hooks, Vm};
 use crate::builtins::pattern::Pattern;
@@ -37,21 +38,28 @@ pub mod integers {
         a.checked_mul(b).map_or_else(|| rarely(|| None), small)
     }
 
-    /// Both, if the processor's short division will do.
+    /// `reciprocal` is that of `b`, if it is known, and spares a division.
     #[inline(always)]
-    fn short(a: i64, b: i64) -> Option<(u32, u32)> {
-        ((a | b) >> 32 == 0 && b != 0).then_some((a as u32, b as u32))
+    pub fn divide(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
+        match (u32::try_from(a), reciprocal) {
+            (Ok(a), Some(reciprocal)) => Some(((u128::from(a) * u128::from(reciprocal)) >> 64) as i64),
+            (Ok(a), None) if let Ok(b @ 1..) = u32::try_from(b) => Some((a / b).into()),
+            _ => rarely(|| (b > 0).then(|| a / b)),
+        }
     }
 
     #[inline(always)]
-    pub fn divide(a: i64, b: i64) -> Option<i64> {
-        short(a, b).map_or_else(|| rarely(|| (b > 0).then(|| a / b)), |(a, b)| Some((a / b).into()))
+    pub fn modulo(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
+        match (u32::try_from(a), reciprocal) {
+            (Ok(_), Some(_)) => Some(a - b * divide(a, b, reciprocal)?),
+            (Ok(a), None) if let Ok(b @ 1..) = u32::try_from(b) => Some((a % b).into()),
+            _ => rarely(|| (b > 0 && a.unsigned_abs() | (b as u64) < EXACT_MODULO).then(|| a.rem_euclid(b))),
+        }
     }
 
-    #[inline(always)]
-    pub fn modulo(a: i64, b: i64) -> Option<i64> {
-        let long = || (b > 0 && a.unsigned_abs() | (b as u64) < EXACT_MODULO).then(|| a.rem_euclid(b));
-        short(a, b).map_or_else(|| rarely(long), |(a, b)| Some((a % b).into()))
+    /// 2^64 over `divisor`, rounded up. Its error times a 32-bit dividend is too small to change the quotient.
+    pub fn reciprocal(divisor: u32) -> Option<u64> {
+        u64::MAX.checked_div(divisor.into())?.checked_add(1)
     }
 }
 
@@ -166,18 +174,30 @@ impl<H: Hooks> Vm<H> {
     /// Short parts are joined in registers for as long as they fit, and the rest in `scratch`.
     #[inline(never)]
     pub(super) fn join(&mut self, dst: Slot, parts: &[Slot]) -> Result<()> {
-        let mut joined = self.locals.read(parts[0])?.to_string_form();
-        self.scratch.clear();
-        for &part in &parts[1..] {
-            let part = self.locals.read(part)?.to_string_form();
-            match joined.concat_short(&part).filter(|_| self.scratch.is_empty()) {
-                Some(longer) => joined = longer,
-                None => part.append_to(&mut self.scratch),
+        let mut parts = parts.iter().map(|&part| self.locals.read(part));
+        let mut joined = parts.next().transpose()?.map_or(Value::EMPTY, Value::to_string_form);
+        while let Some(part) = parts.next() {
+            let part = part?.to_string_form();
+            if let Some(longer) = joined.concat_short(&part) {
+                // Both are short, so neither has anything to drop.
+                mem::forget((mem::replace(&mut joined, longer), part));
+                continue;
             }
-            check_length(self.scratch.len())?;
+            self.scratch.clear();
+            part.append_to(&mut self.scratch);
+            for part in parts.by_ref() {
+                let part = part?;
+                if part.is_number() {
+                    part.to_string_form().append_to(&mut self.scratch);
+                } else {
+                    part.append_to(&mut self.scratch);
+                }
+                check_length(self.scratch.len())?;
+            }
+            check_length(joined.string_length() + self.scratch.len())?;
+            joined = joined.extended(&self.scratch);
         }
-        check_length(joined.string_length() + self.scratch.len())?;
-        self.locals.set(dst, if self.scratch.is_empty() { joined } else { joined.extended(&self.scratch) });
+        self.locals.set(dst, joined);
         Ok(())
     }
 

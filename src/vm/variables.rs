@@ -264,16 +264,22 @@ impl<H: Hooks> Vm<H> {
 
     /// `$NEXT`, which has -1 where `$ORDER` has "".
     pub(super) fn next(&mut self, dst: Slot, place: &Place) -> Result<()> {
-        let (located, minus_one) = (self.locate(place, Access::Read)?, Value::small_int(-1));
-        match located {
-            Located::Local(_) if self.path.pop_if(|last| *last == minus_one).is_some() => self.path.push(Value::EMPTY),
-            Located::Global if self.key.subscripts().last() == Some(&minus_one) => {
-                self.key.pop();
-                self.key.push(&Value::EMPTY)?;
+        let (minus_one, start) = (Value::small_int(-1), Value::EMPTY);
+        let next = if let (Root::Local(local), [above @ .., last]) = (place.root, &*place.subscripts) {
+            let (parent, last) = (self.local_node(local, above)?, self.locals.read(*last)?);
+            neighbour(parent, if *last == minus_one { &start } else { last }, true)
+        } else {
+            let located = self.locate(place, Access::Read)?;
+            match located {
+                Located::Local(_) if self.path.pop_if(|last| *last == minus_one).is_some() => self.path.push(start),
+                Located::Global if self.key.subscripts().last() == Some(&minus_one) => {
+                    self.key.pop();
+                    self.key.push(&start)?;
+                }
+                _ => {}
             }
-            _ => {}
-        }
-        let next = self.order_located(located, true)?;
+            self.order_located(located, true)?
+        };
         self.locals.set(dst, if next.is_empty() { minus_one } else { next });
         Ok(())
     }
@@ -378,7 +384,5 @@ fn push_all(key: &mut Key, subscripts: &[Value]) -> Result<()> {
 
 #[inline(always)]
 fn neighbour(parent: Option<&Node>, key: &Value, forward: bool) -> Value {
-    parent
-        .and_then(|parent| if forward { parent.next_key(key) } else { parent.previous_key(key) })
-        .unwrap_or(Value::EMPTY)
+    parent.map_or(Value::EMPTY, |parent| if forward { parent.next_key(key) } else { parent.previous_key(key) })
 }

@@ -237,22 +237,25 @@ impl Children {
 
     /// `$ORDER`: going backward, `""` stands for the end.
     #[inline(always)]
-    pub fn key_beyond<const FORWARD: bool>(&self, from: &Value) -> Option<Value> {
+    pub fn key_beyond<const FORWARD: bool>(&self, from: &Value) -> Value {
         if self.dense_slot(from).is_some()
             && let Some((key, _)) = self.dense.nearest::<FORWARD>(integer_beyond::<FORWARD>(from))
         {
-            return Some(Value::small_int(key));
+            return Value::small_int(key);
         }
         self.key_beyond_by_search::<FORWARD>(from)
     }
 
     #[inline(never)]
-    fn key_beyond_by_search<const FORWARD: bool>(&self, from: &Value) -> Option<Value> {
-        if !from.is_empty() {
-            return Some(self.beyond::<FORWARD>(Some(from))?.0);
+    fn key_beyond_by_search<const FORWARD: bool>(&self, from: &Value) -> Value {
+        let mut start = Some(from).filter(|from| !from.is_empty());
+        loop {
+            match self.beyond::<FORWARD>(start) {
+                Some((key, _)) if FORWARD && key.is_empty() => start = Some(from),
+                Some((key, _)) => return key,
+                None => return Value::EMPTY,
+            }
         }
-        let (key, _) = self.beyond::<FORWARD>(None)?;
-        if FORWARD && key.is_empty() { Some(self.beyond::<FORWARD>(Some(from))?.0) } else { Some(key) }
     }
 
     /// The nearest child beyond `from` in one direction; without `from`, the first in that direction.

@@ -12,6 +12,9 @@ const FIRST_TEXT: u64 = 1 << 63;
 fn rank_of(number: Number) -> u64 {
     const FINE: i64 = 1 << 61;
     const COARSE: i64 = 1 << 60;
+    if let (Ok(whole), 0) = (i32::try_from(number.mantissa), number.exponent) {
+        return (FIRST_TEXT / 2).wrapping_add_signed(i64::from(whole) * 1_000_000);
+    }
     let millionths = Number { exponent: number.exponent + 6, ..number }.to_int();
     let rank = if (-FINE..=FINE).contains(&millionths) {
         millionths

@@ -123,16 +123,16 @@ impl Node {
         self.children.get_or_insert_with(Children::new).get_or_insert(key)
     }
 
-    /// `$ORDER`. `""` starts from the first key, and is itself never found.
+    /// `$ORDER`. `""` starts from the first key, is itself never found, and comes after the last.
     #[inline]
-    pub fn next_key(&self, after: &Value) -> Option<Value> {
-        self.children.as_ref()?.key_beyond::<FORWARD>(after)
+    pub fn next_key(&self, after: &Value) -> Value {
+        self.children.as_ref().map_or(Value::EMPTY, |children| children.key_beyond::<FORWARD>(after))
     }
 
-    /// `$ORDER` in reverse. `""` starts from the last key, and is itself never found.
+    /// `$ORDER` in reverse.
     #[inline]
-    pub fn previous_key(&self, before: &Value) -> Option<Value> {
-        self.children.as_ref()?.key_beyond::<BACKWARD>(before).filter(|key| !key.is_empty())
+    pub fn previous_key(&self, before: &Value) -> Value {
+        self.children.as_ref().map_or(Value::EMPTY, |children| children.key_beyond::<BACKWARD>(before))
     }
 
     #[inline]

@@ -15,16 +15,25 @@ use crate::value::Value;
 const FEW: usize = 8;
 
 /// An entry's place, or the gap before it. It holds until the next insertion or removal.
+///
+/// It is one word, the leaf above the slot, so that it is returned in a register even inside an enum.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Place {
-    leaf: LeafId,
-    slot: u32,
-}
+pub struct Place(u64);
 
 impl Place {
     #[inline(always)]
     fn new(leaf: LeafId, slot: usize) -> Place {
-        Place { leaf, slot: slot as u32 }
+        Place(u64::from(leaf) << 32 | slot as u64)
+    }
+
+    #[inline(always)]
+    fn leaf(self) -> LeafId {
+        (self.0 >> 32) as LeafId
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        self.0 as u32 as usize
     }
 }
 
@@ -91,12 +100,12 @@ impl Sorted {
 
     #[inline(always)]
     pub fn node(&self, place: Place) -> &Node {
-        &self.leaf(place.leaf)[place.slot as usize].item
+        &self.leaf(place.leaf())[place.slot()].item
     }
 
     #[inline(always)]
     pub fn node_mut(&mut self, place: Place) -> &mut Node {
-        &mut self.leaf_mut(place.leaf)[place.slot as usize].item
+        &mut self.leaf_mut(place.leaf())[place.slot()].item
     }
 
     /// Whether a glance looks at every key.
@@ -113,7 +122,7 @@ impl Sorted {
             return self.leaf(0).iter().position(is_wanted).map(|slot| Place::new(0, slot));
         }
         let recent = self.recent.get();
-        self.leaf(recent.leaf).get(recent.slot as usize).is_some_and(is_wanted).then_some(recent)
+        self.leaf(recent.leaf()).get(recent.slot()).is_some_and(is_wanted).then_some(recent)
     }
 
     /// Where `key` is, or else where it belongs.
@@ -121,7 +130,7 @@ impl Sorted {
         let recent = self.recent.get();
         let id = match &self.leaves {
             Leaves::One(_) => 0,
-            Leaves::Many(tree) => tree.leaf_for(key, recent.leaf),
+            Leaves::Many(tree) => tree.leaf_for(key, recent.leaf()),
         };
         let entries = self.leaf(id);
         let is_appended = entries.last().is_none_or(|last| last.key.compare(key).is_lt());
@@ -132,17 +141,17 @@ impl Sorted {
     }
 
     /// Adds an empty node in the gap where `key` belongs.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, mut gap: Place, key: Key) -> &mut Node {
-        if self.leaf(gap.leaf).len() == LEAF_SIZE {
-            gap = self.make_room(gap, &key);
+        if self.leaf(gap.leaf()).len() == LEAF_SIZE {
+            gap = self.make_room(gap, &key.clone());
         }
         self.recent.set(gap);
-        let entries = self.leaf_mut(gap.leaf);
+        let entries = self.leaf_mut(gap.leaf());
         if entries.capacity() == 0 {
             *entries = Vec::with_capacity(4);
         }
-        &mut entries.insert_mut(gap.slot as usize, Entry { key, item: Node::EMPTY }).item
+        &mut entries.insert_mut(gap.slot(), Entry { key, item: Node::EMPTY }).item
     }
 
     /// Adds a child that is not here yet.
@@ -163,22 +172,22 @@ impl Sorted {
                 return self.make_room(gap, key);
             }
         };
-        let slot = gap.slot as usize;
+        let slot = gap.slot();
         // Keys that arrive in order leave full leaves behind them.
-        if gap.leaf == tree.last && slot == LEAF_SIZE {
-            return Place::new(tree.split(gap.leaf, LEAF_SIZE, key.clone()), 0);
+        if gap.leaf() == tree.last && slot == LEAF_SIZE {
+            return Place::new(tree.split(gap.leaf(), LEAF_SIZE, key.clone()), 0);
         }
-        let cut = if gap.leaf == tree.first && slot == 0 { 0 } else { LEAF_SIZE / 2 };
-        let lowest = tree.leaves[gap.leaf as usize].entries[cut].key.clone();
-        let upper = tree.split(gap.leaf, cut, lowest);
+        let cut = if gap.leaf() == tree.first && slot == 0 { 0 } else { LEAF_SIZE / 2 };
+        let lowest = tree.leaves[gap.leaf() as usize].entries[cut].key.clone();
+        let upper = tree.split(gap.leaf(), cut, lowest);
         if slot > cut { Place::new(upper, slot - cut) } else { gap }
     }
 
     pub fn remove(&mut self, place: Place) {
-        let entries = self.leaf_mut(place.leaf);
-        let removed = entries.remove(place.slot as usize);
+        let entries = self.leaf_mut(place.leaf());
+        let removed = entries.remove(place.slot());
         if entries.is_empty() {
-            self.remove_leaf(place.leaf, &removed.key);
+            self.remove_leaf(place.leaf(), &removed.key);
         } else if entries.capacity() > 8 * entries.len() {
             entries.shrink_to(2 * entries.len());
         }
@@ -196,18 +205,20 @@ impl Sorted {
     #[inline(always)]
     pub fn beyond<const FORWARD: bool>(&self, from: Option<&Value>) -> Option<&Entry<Node>> {
         let gap = match from.map(|from| self.glance(from).map_or_else(|| self.locate(&Key::new(from)), Ok)) {
-            Some(Ok(place)) => Place { slot: place.slot + u32::from(FORWARD), ..place },
+            Some(Ok(place)) => Place::new(place.leaf(), place.slot() + usize::from(FORWARD)),
             Some(Err(gap)) => gap,
             None if FORWARD => Place::new(self.end::<BACKWARD>(), 0),
             None => Place::new(self.end::<true>(), self.leaf(self.end::<true>()).len()),
         };
-        let mut place = Place { slot: gap.slot.wrapping_sub(u32::from(!FORWARD)), ..gap };
-        if place.slot as usize >= self.leaf(place.leaf).len() {
-            let id = self.neighbour::<FORWARD>(place.leaf)?;
-            place = Place::new(id, if FORWARD { 0 } else { self.leaf(id).len() - 1 });
-        }
+        let slot = gap.slot().wrapping_sub(usize::from(!FORWARD));
+        let place = if slot < self.leaf(gap.leaf()).len() {
+            Place::new(gap.leaf(), slot)
+        } else {
+            let id = self.neighbour::<FORWARD>(gap.leaf())?;
+            Place::new(id, if FORWARD { 0 } else { self.leaf(id).len() - 1 })
+        };
         self.recent.set(place);
-        self.leaf(place.leaf).get(place.slot as usize)
+        self.leaf(place.leaf()).get(place.slot())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Entry<Node>> {

@@ -97,8 +97,12 @@ impl Pair {
         let end = [&prefix[..], &[Collated(Value::from_bytes(&[255; 40]))]].concat();
         let before = self.model.range(..if last.is_empty() { end } else { key }).next_back();
         let node = self.node.find(parent.iter());
-        assert_eq!(node.and_then(|node| node.next_key(last)), after.and_then(sibling), "after {path:?}");
-        assert_eq!(node.and_then(|node| node.previous_key(last)), before.and_then(sibling), "before {path:?}");
+        assert_eq!(node.and_then(|node| unless_empty(node.next_key(last))), after.and_then(sibling), "after {path:?}");
+        assert_eq!(
+            node.and_then(|node| unless_empty(node.previous_key(last))),
+            before.and_then(sibling),
+            "before {path:?}"
+        );
     }
 
     fn check_all(&self) {
@@ -196,7 +200,8 @@ fn a_tree_of_three_levels_keeps_its_order() {
         keys.push(key);
     }
     keys.sort_unstable();
-    let ordered = std::iter::successors(node.next_key(&Value::EMPTY), |key| node.next_key(key));
+    let ordered =
+        std::iter::successors(unless_empty(node.next_key(&Value::EMPTY)), |key| unless_empty(node.next_key(key)));
     assert!(ordered.eq(keys.iter().map(|&key| Value::from(key))));
     assert!(keys.iter().step_by(41).all(|&key| node.child(&key.into()).unwrap().value == key.into()));
 }
@@ -224,12 +229,16 @@ fn query_finds_the_empty_subscript_and_order_does_not() {
     let paths = paths.map(|path| path.iter().map(|&key| Value::from(key)).collect::<Vec<_>>());
     paths.iter().for_each(|path| node.find_or_insert(path.iter()).value = Value::EMPTY);
     assert!(std::iter::successors(node.query([].iter()), |path| node.query(path.iter())).eq(paths));
-    assert_eq!(node.next_key(&Value::EMPTY), Some("1".into()));
-    assert_eq!(node.previous_key(&Value::EMPTY), Some("1".into()));
-    assert_eq!(node.previous_key(&"1".into()), None);
+    assert_eq!(node.next_key(&Value::EMPTY), "1".into());
+    assert_eq!(node.previous_key(&Value::EMPTY), "1".into());
+    assert_eq!(node.previous_key(&"1".into()), Value::EMPTY);
 }
 
 #[test]
 fn a_node_is_three_words() {
     assert_eq!(size_of::<Node>(), 24);
+}
+
+fn unless_empty(key: Value) -> Option<Value> {
+    Some(key).filter(|key| !key.is_empty())
 }

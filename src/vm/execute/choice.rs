@@ -8,13 +8,14 @@ use std::marker::PhantomData;
 use super::handlers::{Chain, Feed, Then};
 use super::run::{LEFT, RIGHT};
 use super::steps::{
-    self, FOLLOWS, GIVES, LEADS, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, Visitor, WORD,
-    Word, visit,
+    self, DIVIDES, FOLLOWS, GIVES, LEADS, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, Visitor,
+    WORD, Word, visit,
 };
 use crate::compile::code::{Handler, Pc};
 use crate::compile::op::{Op, Slot};
 use crate::value::Value;
 use crate::vm::locals::Locals;
+use crate::vm::operators::integers;
 use crate::vm::{Hooks, Vm};
 
 pub fn choose<H: Hooks, const TRACING: bool>(at: Pc, locals: &Locals) -> Handler<Vm<H>> {
@@ -39,7 +40,13 @@ impl<V> NoticeLiteral<'_, V> {
     fn notes(&self, side: usize, encode: fn(&Value) -> Option<u32>) -> bool {
         let constant = operands(self.at.op())[side].filter(|&slot| self.locals.is_constant(slot));
         let literal = constant.and_then(|slot| encode(self.locals.peek(slot)));
-        literal.inspect(|&literal| self.at.literal().set(literal)).is_some()
+        literal.inspect(|&literal| self.at.literal().value.set(literal)).is_some()
+    }
+
+    /// Whether the constant that it has noted has a reciprocal, which it then notes too.
+    fn notes_reciprocal(&self) -> bool {
+        let literal = self.at.literal();
+        integers::reciprocal(literal.value.get()).inspect(|&reciprocal| literal.reciprocal.set(reciprocal)).is_some()
     }
 }
 
@@ -52,7 +59,10 @@ impl<V: Visitor> Visitor for NoticeLiteral<'_, V> {
 
     #[inline(always)]
     fn visit<S: Step>(self) -> V::Output {
-        if const { S::TRAITS & LITERAL_RIGHT != 0 } && self.notes(RIGHT, small) {
+        if const { S::TRAITS & LITERAL_RIGHT != 0 }
+            && self.notes(RIGHT, small)
+            && (S::TRAITS & DIVIDES == 0 || self.notes_reciprocal())
+        {
             self.visitor.visit::<Literal<S, RIGHT>>()
         } else if const { S::TRAITS & LITERAL_LEFT != 0 } && self.notes(LEFT, small) {
             self.visitor.visit::<Literal<S, LEFT>>()

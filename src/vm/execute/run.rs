@@ -54,6 +54,8 @@ pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
     pub known: [Option<ManuallyDrop<Value>>; 2],
     /// The right operand, if it is a constant that is a `Value::word`.
     pub word: Option<u32>,
+    /// That of the right operand, if it is a constant divisor.
+    pub reciprocal: Option<u64>,
     /// The result, in the mode `GIVING`.
     pub given: Option<ManuallyDrop<Value>>,
 }
@@ -61,7 +63,7 @@ pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
 impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, MODE> {
     #[inline(always)]
     pub fn new(vm: &'vm mut Vm<H>, at: Pc) -> Self {
-        Run { vm, at, next: at.next(), known: [None, None], word: None, given: None }
+        Run { vm, at, next: at.next(), known: [None, None], word: None, reciprocal: None, given: None }
     }
 
     /// The run of the next instruction, with what this one gave.

@@ -35,8 +35,10 @@ pub const LITERAL_LEFT: Traits = 1 << 6;
 pub const LITERAL_RIGHT: Traits = 1 << 7;
 /// It is also built as a `Word`.
 pub const WORD: Traits = 1 << 8;
+/// As a `Literal`, it needs the reciprocal too.
+pub const DIVIDES: Traits = 1 << 9;
 /// Its quick case may lead to code that has run before.
-pub const LOOPS: Traits = 1 << 9;
+pub const LOOPS: Traits = 1 << 10;
 
 const SLOW: Traits = 0;
 const QUICK: Traits = HAS_QUICK_CASE;
@@ -55,7 +57,8 @@ impl<S: Step, const SIDE: usize> Step for Literal<S, SIDE> {
 
     #[inline(always)]
     fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
-        run.known[SIDE] = Some(ManuallyDrop::new(Value::small_int(run.at.literal().get().into())));
+        run.known[SIDE] = Some(ManuallyDrop::new(Value::small_int(run.at.literal().value.get().into())));
+        run.reciprocal = (S::TRAITS & DIVIDES != 0).then(|| run.at.literal().reciprocal.get());
         S::run(run)
     }
 }
@@ -69,7 +72,7 @@ impl<S: Step> Step for Word<S> {
 
     #[inline(always)]
     fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
-        run.word = Some(run.at.literal().get());
+        run.word = Some(run.at.literal().value.get());
         S::run(run)
     }
 }
@@ -124,11 +127,13 @@ steps! { |run|
     Multiply(ARITHMETIC): Op::Multiply { dst, a, b } => {
         run.calculate([dst, a, b], integers::multiply, Number::times)
     },
-    IntDivide(ARITHMETIC): Op::IntDivide { dst, a, b } => {
-        run.calculate([dst, a, b], integers::divide, Number::int_divided_by)
+    IntDivide(ARITHMETIC | DIVIDES): Op::IntDivide { dst, a, b } => {
+        let reciprocal = run.reciprocal;
+        run.calculate([dst, a, b], |a, b| integers::divide(a, b, reciprocal), Number::int_divided_by)
     },
-    Modulo(ARITHMETIC): Op::Modulo { dst, a, b } => {
-        run.calculate([dst, a, b], integers::modulo, Number::modulo)
+    Modulo(ARITHMETIC | DIVIDES): Op::Modulo { dst, a, b } => {
+        let reciprocal = run.reciprocal;
+        run.calculate([dst, a, b], |a, b| integers::modulo(a, b, reciprocal), Number::modulo)
     },
     Divide(SLOW): Op::Divide { dst, a, b } => Ok(run.vm.arithmetic(dst, a, b, Number::divided_by)?),
     Power(SLOW): Op::Power { dst, a, b } => Ok(run.vm.arithmetic(dst, a, b, Number::power)?),
