@@ -11,9 +11,6 @@ use super::Places;
 use crate::os::notify;
 use crate::store::{Store, extract};
 
-/// Extracts are mostly in order, and then a load has no use for a large cache.
-const CACHE: usize = 32 << 20;
-
 pub const EXAMPLES: &str = "Examples:
   mvm load patients.zwr
   mvm load --db vista globals/*.zwr
@@ -28,7 +25,6 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, places: &Places) -> Result<ExitCode> {
     let mut store = Store::new(places.db.clone());
-    store.limit_cache(CACHE);
     let progress = ProgressBar::new(arguments.files.iter().map(|path| size(path)).sum())
         .with_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?);
     let mut nodes = 0;

@@ -1,8 +1,11 @@
-//! The blocks that are in memory, found by any key in their range. Their ranges never overlap, but leave gaps.
+//! The blocks that this process knows, found by any key in their range. Their ranges never overlap, but leave gaps.
+//!
+//! A block may be absent: it has had to give LMDB's bytes back, or has given up its own, and must ask for them again.
 
-use super::block::Block;
-use super::bytes::compare;
-use super::directory::{Directory, Id, Position, wide_head};
+use super::block::{Block, Form, Found};
+use super::bytes::{MIXER, Span, prefetch};
+use super::collation::TEXT;
+use super::directory::{Directory, Id, Position};
 
 const FINGERS: usize = 256;
 
@@ -13,96 +16,137 @@ pub struct Cached {
     pub is_dirty: bool,
     /// LMDB holds an entry under its upper bound.
     pub is_stored: bool,
-    /// It was used since the eviction's hand last passed.
-    is_recent: bool,
-    /// The `wide_head` of its bounds.
-    heads: (u128, u128),
 }
 
-impl Cached {
-    #[inline(always)]
-    fn covers(&self, key: &[u8], head: u128) -> bool {
-        let (lower, upper) = self.heads;
-        (lower < head || lower == head && compare(self.block.lower(), key).is_le())
-            && (head < upper || head == upper && compare(key, self.block.upper()).is_lt())
-    }
+/// A hash of the global's name and of its first subscript: the start of text, such as an index's name, but only the
+/// size of a number.
+#[inline(always)]
+fn finger(key: Span) -> usize {
+    let name = key.name_word();
+    let subscript = key.skip(key.len().min((79 - name.leading_zeros() as usize) / 8)).word();
+    let start = if (subscript >> 56) as u8 == TEXT { subscript >> 40 } else { subscript >> 56 };
+    ((name.rotate_left(24) ^ start).wrapping_mul(MIXER) >> (64 - FINGERS.ilog2())) as usize
 }
 
-#[derive(Default)]
 pub struct Cache {
     blocks: Vec<Cached>,
     vacant: Vec<Id>,
+    /// Includes every block whose bytes are lent.
+    lent: Vec<Id>,
     directory: Directory,
-    /// The block last used for each global or index, so that a loop over several finds each without a search.
-    fingers: Vec<Id>,
-    /// The block last found, which is tried before any other.
+    /// The block last searched, which is tried before any other.
     latest: Id,
+    /// The block last used for each global or index, so that a loop over several finds each without a search.
+    fingers: [Id; FINGERS],
     hand: usize,
-    /// The bytes in use. Whoever changes a block's weight updates it.
-    pub weight: usize,
-}
-
-/// A hash of the global's name and the first two bytes of its first subscript.
-#[inline(always)]
-fn finger(head: u128) -> usize {
-    let start = ((head >> 64) as u64).swap_bytes();
-    let zero_bytes = start.wrapping_sub(0x0101_0101_0101_0101) & !start & 0x8080_8080_8080_8080;
-    let kept = (head >> (128 - 17 - zero_bytes.trailing_zeros())) as u64;
-    (kept.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize % FINGERS
+    /// The memory that the blocks of each `Form` have taken for changes.
+    weights: [usize; 3],
 }
 
 impl Cache {
-    /// More blocks than this would run out of ids.
-    const MOST_BLOCKS: usize = Id::MAX as usize * 3 / 4;
-
-    #[inline(always)]
-    pub fn find(&mut self, key: &[u8]) -> Option<Id> {
-        let head = wide_head(key);
-        if self.blocks.get(usize::from(self.latest))?.covers(key, head) {
-            return Some(self.latest);
+    /// The room costs nothing until it is used, whereas growing would leave the smaller lists behind.
+    pub fn with_room_for(blocks: usize) -> Cache {
+        Cache {
+            blocks: Vec::with_capacity(blocks),
+            vacant: Vec::new(),
+            lent: Vec::new(),
+            directory: Directory::default(),
+            latest: 0,
+            fingers: [0; FINGERS],
+            hand: 0,
+            weights: [0; 3],
         }
-        let finger = finger(head);
-        let mut id = *self.fingers.get(finger)?;
-        if !self[id].covers(key, head) {
-            id = self.search(key, head)?;
-            self.fingers[finger] = id;
-        }
-        (self[id].is_recent, self.latest) = (true, id);
-        Some(id)
     }
 
-    #[inline(never)]
-    fn search(&self, key: &[u8], head: u128) -> Option<Id> {
-        let position = self.directory.seek(head, |id| compare(self[id].block.upper(), key).is_le());
-        self.directory.get(position).filter(|&id| self[id].covers(key, head))
+    pub fn clear(&mut self) {
+        (self.directory, self.weights) = (Directory::default(), [0; 3]);
+        self.blocks.clear();
+        self.vacant.clear();
+        self.lent.clear();
+    }
+
+    /// Searches the block last searched, if it is plainly the right one.
+    #[inline(always)]
+    pub fn search_latest(&mut self, key: Span) -> Option<(Id, Found)> {
+        Some((self.latest, self.blocks.get_mut(usize::from(self.latest))?.block.search_again(key)?))
+    }
+
+    /// The block last searched for keys that start as this one does becomes the latest. Gives its finger.
+    #[inline(always)]
+    pub fn follow_finger(&mut self, key: Span) -> usize {
+        let finger = finger(key);
+        self.latest = self.fingers[finger];
+        finger
+    }
+
+    #[inline(always)]
+    pub fn move_finger(&mut self, finger: usize, id: Id) {
+        (self.latest, self.fingers[finger]) = (id, id);
+    }
+
+    /// The block that covers the key, which may be absent.
+    #[inline(always)]
+    pub fn find(&self, key: Span) -> Option<Id> {
+        let position = self.directory.seek(key.head(), |id| self[id].block.upper().compare(key).is_le());
+        let id = self.directory.get(position)?;
+        let start = std::ptr::from_ref(&self[id]).cast::<u8>();
+        prefetch(start, size_of::<Cached>());
+        self[id].block.starts_by(key).then_some(id)
     }
 
     /// Where the block whose upper bound is `bound` is, or would go.
-    fn position(&self, bound: &[u8]) -> Position {
-        self.directory.seek(wide_head(bound), |id| compare(self[id].block.upper(), bound).is_lt())
+    fn position(&self, bound: Span) -> Position {
+        self.directory.seek(bound.head(), |id| self[id].block.upper().compare(bound).is_lt())
     }
 
-    pub fn ending_at(&self, bound: &[u8]) -> Option<Id> {
-        self.directory.get(self.position(bound)).filter(|&id| self[id].block.upper() == bound)
+    pub fn ending_at(&self, bound: Span) -> Option<Id> {
+        self.directory.get(self.position(bound)).filter(|&id| self[id].block.upper().compare(bound).is_eq())
     }
 
     pub fn insert(&mut self, block: Block) -> Id {
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.blocks.push(Cached::default());
-            self.fingers.resize(FINGERS, 0);
             (self.blocks.len() - 1) as Id
         });
-        self.directory.insert(self.position(block.upper()), wide_head(block.upper()), id);
-        self.weight += block.weight();
-        self[id] = Cached { block, is_recent: true, ..Cached::default() };
-        self.note_bounds(id);
+        self.directory.insert(self.position(block.upper()), block.upper().head(), id);
+        self.reweigh(Default::default(), block.weight());
+        self[id] = Cached { block, ..Cached::default() };
         id
     }
 
-    /// To be called when a block's lower bound has moved.
-    pub fn note_bounds(&mut self, id: Id) {
-        let cached = &mut self[id];
-        cached.heads = (wide_head(cached.block.lower()), wide_head(cached.block.upper()));
+    /// To be called when a block has been given bytes of LMDB's.
+    pub fn note_loan(&mut self, id: Id) {
+        self.lent.push(id);
+    }
+
+    /// Makes every block absent that has bytes of LMDB's.
+    pub fn recall_loans(&mut self) {
+        while let Some(id) = self.lent.pop() {
+            self[id].block.end_loan();
+        }
+    }
+
+    /// Changes a block, keeping count of the weight.
+    #[inline(always)]
+    pub fn alter<T>(&mut self, id: Id, alter: impl FnOnce(&mut Cached) -> T) -> T {
+        let cached = &mut self.blocks[usize::from(id)];
+        let before = cached.block.weight();
+        let result = alter(cached);
+        let after = cached.block.weight();
+        if before != after {
+            self.reweigh(before, after);
+        }
+        result
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, form: Form) -> usize {
+        self.weights[form as usize]
+    }
+
+    fn reweigh(&mut self, before: (Form, usize), after: (Form, usize)) {
+        self.weights[before.0 as usize] -= before.1;
+        self.weights[after.0 as usize] += after.1;
     }
 
     pub fn remove(&mut self, id: Id) -> Cached {
@@ -111,37 +155,48 @@ impl Cache {
     }
 
     fn vacate(&mut self, id: Id) -> Cached {
-        self.weight -= self[id].block.weight();
+        self.reweigh(self[id].block.weight(), Default::default());
         self.vacant.push(id);
         std::mem::take(&mut self[id])
-    }
-
-    #[inline(always)]
-    fn len(&self) -> usize {
-        self.blocks.len() - self.vacant.len()
     }
 
     pub fn dirty(&self) -> Vec<Id> {
         self.directory.ids().filter(|&id| self[id].is_dirty).collect()
     }
 
-    #[inline(always)]
-    pub fn is_over(&self, budget: usize) -> bool {
-        self.weight > budget || self.len() > Self::MOST_BLOCKS
-    }
-
-    /// Takes out an eighth of the blocks, or more if that is not enough for `budget`, sparing those used of late.
-    pub fn evict(&mut self, budget: usize) -> Vec<Cached> {
-        let (mut evicted, count) = (Vec::new(), self.len());
-        while self.weight > budget || evicted.len() < count / 8 {
+    /// Blocks whose `worth` adds up to `wanted`, if there are enough, sparing those used of late.
+    pub fn least_used(&mut self, mut wanted: usize, worth: impl Fn(&Cached) -> usize) -> Vec<Id> {
+        let (mut chosen, mut spared) = (Vec::new(), Vec::new());
+        let mut choose = |id: usize, worth: usize| {
+            chosen.extend((wanted > 0).then_some(id as Id));
+            wanted = wanted.saturating_sub(worth);
+            wanted == 0
+        };
+        for _ in 0..self.blocks.len() {
             self.hand = (self.hand + 1) % self.blocks.len();
             let cached = &mut self.blocks[self.hand];
-            if !cached.block.upper().is_empty() && !std::mem::take(&mut cached.is_recent) {
-                evicted.push(self.vacate(self.hand as Id));
+            match worth(cached) {
+                0 => {}
+                worth if std::mem::take(&mut cached.block.is_recent) => spared.push((self.hand, worth)),
+                worth if choose(self.hand, worth) => break,
+                _ => {}
             }
         }
-        self.directory.retain(|id| !self.blocks[usize::from(id)].block.upper().is_empty());
-        evicted
+        spared.into_iter().any(|(id, worth)| choose(id, worth));
+        chosen
+    }
+
+    /// With `most` blocks or more, recalls all loans and forgets an eighth of the blocks, but none that is dirty.
+    pub fn thin_out_at(&mut self, most: usize) {
+        let count = self.blocks.len() - self.vacant.len();
+        if count < most.max(8) {
+            return;
+        }
+        self.recall_loans();
+        for id in self.least_used(count / 8, |cached| usize::from(!cached.is_dirty && !cached.block.is_vacant())) {
+            self.vacate(id);
+        }
+        self.directory.retain(|id| !self.blocks[usize::from(id)].block.is_vacant());
     }
 }
 

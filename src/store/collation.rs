@@ -12,20 +12,30 @@
 //!
 //! A fraction is a byte for each two digits: twice their value, plus 1 if more follow.
 
+use super::bytes::{Buffer, Span};
 use crate::value::{Number, Value};
 
-pub const EMPTY: u8 = 0x01;
+const EMPTY: u8 = 0x01;
 const SMALL: u8 = 0x80;
 const WIDE: u8 = 0xe0;
 const HUGE: u8 = 0xe9;
-const TEXT: u8 = 0xf0;
+pub const TEXT: u8 = 0xf0;
 /// Sorts after every subscript.
 pub const BEYOND: u8 = 0xff;
 const ESCAPE: u8 = 1;
 const PRECISION: u32 = 18;
+/// For each length of text, the highest bit of its bytes and of the byte before them.
+static SIGNS: [u128; 16] = {
+    let (mut signs, mut length) = ([0x80; 16], 1);
+    while length < 16 {
+        signs[length] = signs[length - 1] << 8 | 0x80;
+        length += 1;
+    }
+    signs
+};
 
 #[inline]
-pub fn write(out: &mut Vec<u8>, subscript: &Value) {
+pub fn write(out: &mut Buffer, subscript: &Value) {
     match subscript.canonical_number() {
         Some(Number { mantissa: whole @ 0.., exponent: 0 }) => write_whole(out, (whole as u64) << 1),
         Some(number) => write_number(out, number),
@@ -41,11 +51,10 @@ pub fn packed(subscript: &Value) -> Option<(u128, usize)> {
         return Some(packed_whole((whole as u64) << 1));
     }
     let (text, length @ 1..=13) = subscript.packed()? else { return None };
-    // Only 0 and 1 borrow when 2 is taken from each byte, and the lowest byte that does is the first of them.
-    let ones = u128::MAX / 0xff;
-    let first_low_byte = (text.wrapping_sub(2 * ones) & !text & (0x80 * ones)).trailing_zeros() as usize / 8;
-    (first_low_byte >= length && !matches!(text as u8, b'-'..=b'9'))
-        .then_some((text << 8 | u128::from(TEXT), length + 2))
+    // Only 0 and 1 borrow when 2 is taken from each byte.
+    let (bytes, ones) = (text << 8 | u128::from(TEXT), u128::MAX / 0xff);
+    (bytes.wrapping_sub(2 * ones) & !bytes & SIGNS[length] == 0 && !matches!(text as u8, b'-'..=b'9'))
+        .then_some((bytes, length + 2))
 }
 
 #[inline(always)]
@@ -58,21 +67,19 @@ fn packed_whole(doubled: u64) -> (u128, usize) {
 }
 
 #[inline(always)]
-fn write_whole(out: &mut Vec<u8>, doubled: u64) {
+fn write_whole(out: &mut Buffer, doubled: u64) {
     let (bytes, length) = packed_whole(doubled);
-    let end = out.len() + length;
-    out.extend_from_slice(&bytes.to_le_bytes());
-    out.truncate(end);
+    out.end_with_packed(out.len(), bytes, length);
 }
 
-fn write_number(out: &mut Vec<u8>, Number { mantissa, exponent }: Number) {
+fn write_number(out: &mut Buffer, Number { mantissa, exponent }: Number) {
     let (start, magnitude) = (out.len(), mantissa.unsigned_abs());
     match exponent {
         0 => write_whole(out, magnitude << 1),
         1.. => {
             let digits = magnitude.ilog10() + 1;
-            out.extend_from_slice(&[HUGE, digits as u8 + exponent as u8]);
-            out.extend_from_slice(&(magnitude * 10_u64.pow(PRECISION - digits)).to_be_bytes());
+            out.extend(&[HUGE, digits as u8 + exponent as u8]);
+            out.extend(&(magnitude * 10_u64.pow(PRECISION - digits)).to_be_bytes());
         }
         _ => {
             let places = exponent.unsigned_abs();
@@ -87,7 +94,7 @@ fn write_number(out: &mut Vec<u8>, Number { mantissa, exponent }: Number) {
     }
 }
 
-fn write_fraction(out: &mut Vec<u8>, fraction: u64, places: u32) {
+fn write_fraction(out: &mut Buffer, fraction: u64, places: u32) {
     let start = out.len();
     let mut pairs = if places.is_multiple_of(2) { fraction } else { fraction * 10 };
     for index in 0..places.div_ceil(2) {
@@ -98,16 +105,16 @@ fn write_fraction(out: &mut Vec<u8>, fraction: u64, places: u32) {
 }
 
 #[inline]
-fn write_text(out: &mut Vec<u8>, text: &[u8]) {
+fn write_text(out: &mut Buffer, text: &[u8]) {
     if text.is_empty() {
         return out.push(EMPTY);
     }
     out.push(TEXT);
     if text.iter().all(|&byte| byte > ESCAPE) {
-        out.extend_from_slice(text);
+        out.extend(text);
     } else {
         for &byte in text {
-            if byte <= ESCAPE { out.extend_from_slice(&[ESCAPE, byte + 1]) } else { out.push(byte) }
+            if byte <= ESCAPE { out.extend(&[ESCAPE, byte + 1]) } else { out.push(byte) }
         }
     }
     out.push(0);
@@ -122,14 +129,25 @@ fn number_layout(first: u8) -> (u8, u8, usize) {
 }
 
 /// How many of `bytes` the first subscript takes.
-#[inline]
-pub fn length(bytes: &[u8]) -> usize {
+#[inline(always)]
+pub fn length(bytes: Span) -> usize {
+    // A whole number that is not negative ends with an even byte.
+    let (word, first) = (bytes.word(), (bytes.word() >> 56) as u8);
+    let more = usize::from(first.saturating_sub(WIDE));
+    if first >= SMALL && more < 8 && word >> (56 - 8 * more) & 1 == 0 && more < bytes.len() {
+        return 1 + more;
+    }
+    any_length(bytes.bytes())
+}
+
+#[inline(never)]
+fn any_length(bytes: &[u8]) -> usize {
     let through = |from: usize, is_last: &dyn Fn(u8) -> bool| {
         bytes[from..].iter().position(|&byte| is_last(byte)).map_or(bytes.len(), |at| from + at + 1)
     };
     match bytes.first() {
         None => 0,
-        Some(&first) if first == EMPTY || (SMALL..WIDE).contains(&first) && first % 2 == 0 => 1,
+        Some(&EMPTY) => 1,
         Some(&TEXT) => through(1, &|byte| byte == 0),
         Some(&first) => {
             let (mask, tag, whole) = number_layout(first);
@@ -141,10 +159,24 @@ pub fn length(bytes: &[u8]) -> usize {
 }
 
 /// The subscript that takes all of `bytes`.
-#[inline]
+#[inline(always)]
 pub fn read(bytes: &[u8]) -> Value {
+    const TWO: u8 = WIDE + 1;
+    const THREE: u8 = WIDE + 2;
+    const FOUR: u8 = WIDE + 3;
+    let doubled = match *bytes {
+        [small @ SMALL..WIDE] => u32::from(small - SMALL),
+        [TWO, low] => low.into(),
+        [THREE, middle, low] => u32::from_be_bytes([0, 0, middle, low]),
+        [FOUR, high, middle, low] => u32::from_be_bytes([0, high, middle, low]),
+        _ => return read_any(bytes),
+    };
+    Value::small_int((doubled >> 1).into())
+}
+
+#[inline(never)]
+fn read_any(bytes: &[u8]) -> Value {
     match *bytes {
-        [small @ SMALL..WIDE] => Value::small_int(i64::from(small - SMALL) >> 1),
         [] | [EMPTY] => Value::EMPTY,
         [TEXT, ref text @ .., _] if text.iter().all(|&byte| byte != ESCAPE) => Value::from_bytes(text),
         [TEXT, ref text @ .., _] => unescape(text),

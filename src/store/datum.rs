@@ -2,6 +2,7 @@
 //!
 //! The three highest first bytes are tags, and a string that starts with one of them is escaped.
 
+use super::bytes::Buffer;
 use crate::value::{Number, Value};
 
 const ESCAPED: u8 = 0xfd;
@@ -10,29 +11,29 @@ const INTEGER: u8 = 0xfe;
 /// Followed by the exponent's byte, then the mantissa as for `INTEGER`.
 const DECIMAL: u8 = 0xff;
 
-#[inline]
-pub fn encode<'a>(value: &'a Value, room: &'a mut Vec<u8>) -> &'a [u8] {
-    room.clear();
+#[inline(always)]
+pub fn encode<'a>(value: &'a Value, room: &'a mut Buffer) -> &'a [u8] {
     match (value.as_number(), value.as_bytes().unwrap_or_default()) {
         (Some(Number { mantissa, exponent }), _) => {
-            match exponent {
-                0 => room.push(INTEGER),
-                _ => room.extend_from_slice(&[DECIMAL, exponent as u8]),
-            }
-            let unused = ((mantissa ^ mantissa >> 63).leading_zeros() - 1) / 8;
-            room.extend_from_slice(&mantissa.to_le_bytes());
-            &room[..room.len() - unused as usize]
+            let length = 8 - ((mantissa ^ mantissa >> 63).leading_zeros() as usize - 1) / 8;
+            let digits = u128::from(mantissa as u64);
+            let (packed, length) = match exponent {
+                0 => (digits << 8 | u128::from(INTEGER), 1 + length),
+                _ => (digits << 16 | u128::from(u16::from_le_bytes([DECIMAL, exponent as u8])), 2 + length),
+            };
+            &room.end_with_packed(0, packed, length)[..length]
         }
         (None, text @ [ESCAPED..=DECIMAL, ..]) => {
+            room.truncate(0);
             room.push(ESCAPED);
-            room.extend_from_slice(text);
+            room.extend(text);
             room
         }
         (None, text) => text,
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn decode(bytes: &[u8]) -> Value {
     match *bytes {
         [INTEGER, ref integer @ ..] => Value::from(signed(integer)),

@@ -1,7 +1,7 @@
 //! The LMDB environment: blocks by their upper bounds, and the format's version. Every commit is synced.
 //!
-//! A `Disk` stands at one version. It holds no read transaction between reads, unless it is pinned, so that a process
-//! that computes or waits never keeps old pages from being reused.
+//! A `Disk` stands at one version, which it can read only while it holds a snapshot or is writing. A snapshot keeps
+//! later commits from reusing old pages, so it is let go before a wait, and soon after it is out of date.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -26,6 +26,9 @@ const FORMAT: u32 = 1;
 const LARGEST_MAP: usize = 1 << 40;
 const SMALLEST_MAP: usize = 1 << 24;
 
+/// A block's upper bound and its bytes.
+pub type Entry<'a> = (&'a [u8], &'a [u8]);
+
 type Blocks = heed::Database<'static, Bytes, Bytes>;
 
 /// What a write transaction has been given so far.
@@ -39,7 +42,7 @@ pub struct Written {
 pub struct Disk {
     /// Borrows from `env`, and so is declared, and dropped, before it.
     writing: Option<RwTxn<'static>>,
-    pinned: Option<RoTxn<'static, WithoutTls>>,
+    reading: Option<RoTxn<'static, WithoutTls>>,
     env: Box<Env<WithoutTls>>,
     blocks: Blocks,
     file: File,
@@ -93,7 +96,7 @@ impl Disk {
         env.clear_stale_readers().map_err(failed)?;
         let (blocks, env, folder) = (open_blocks(&env).map_err(failed)?, Box::new(env), folder.clone());
         let disk =
-            Disk { writing: None, pinned: None, env, blocks, file, folder, version: 0, written: Written::default() };
+            Disk { writing: None, reading: None, env, blocks, file, folder, version: 0, written: Written::default() };
         disk.check_format()?;
         Ok((disk, refusal))
     }
@@ -119,52 +122,44 @@ impl Disk {
         self.version
     }
 
-    /// Moves to the newest commit.
+    /// Whether it holds a snapshot of the newest commit.
+    pub fn is_fresh(&self) -> bool {
+        self.reading.is_some() && self.env.info().last_txn_id == self.version
+    }
+
+    /// Moves to the newest commit, and takes a snapshot.
     pub fn refresh(&mut self) -> Result<()> {
-        self.version = self.snapshot()?.id();
+        self.let_go();
+        self.version = self.reading.insert(self.snapshot()?).id();
         Ok(())
     }
 
-    /// Moves to the newest commit, and keeps it readable until `unpin`.
-    pub fn pin(&mut self) -> Result<()> {
-        self.version = self.pinned.insert(self.snapshot()?).id();
-        Ok(())
+    pub fn let_go(&mut self) {
+        self.reading = None;
     }
 
-    pub fn unpin(&mut self) {
-        self.pinned = None;
+    pub fn block_covering(&self, key: &[u8]) -> Result<Entry<'_>> {
+        let entry = self.blocks.get_greater_than(self.txn(), key);
+        entry.map_err(|cause| explain(&self.folder, "read", cause))?.ok_or_else(|| self.unreadable())
     }
 
-    pub fn is_pinned(&self) -> bool {
-        self.pinned.is_some()
+    pub fn block_ending_at(&self, upper: &[u8]) -> Result<Entry<'_>> {
+        let entry = self.blocks.get_greater_than_or_equal_to(self.txn(), upper);
+        let entry = entry.map_err(|cause| explain(&self.folder, "read", cause))?;
+        entry.filter(|entry| entry.0 == upper).ok_or_else(|| self.unreadable())
     }
 
-    pub fn block_covering(&self, key: &[u8]) -> Result<Block> {
-        let block = self.read(|txn| {
-            Ok(self.blocks.get_greater_than(txn, key)?.and_then(|(upper, bytes)| Block::read(upper, bytes)))
-        })?;
-        block.filter(|block| block.lower() <= key).ok_or_else(|| self.folder.damaged("a block is unreadable"))
+    pub fn unreadable(&self) -> Error {
+        self.folder.damaged("a block is unreadable")
     }
 
-    pub fn block_ending_at(&self, upper: &[u8]) -> Result<Block> {
-        let block = self.read(|txn| Ok(self.blocks.get(txn, upper)?.and_then(|bytes| Block::read(upper, bytes))))?;
-        block.filter(|block| block.lower() < upper).ok_or_else(|| self.folder.damaged("a block is unreadable"))
-    }
-
-    /// Fails with `TPRETRY` if a later commit has replaced this version.
-    fn read<T>(&self, read: impl FnOnce(&RoTxn) -> heed::Result<T>) -> Result<T> {
-        let result = match self.writing.as_deref().or(self.pinned.as_ref()) {
-            Some(txn) => read(txn),
-            None => match self.snapshot()? {
-                txn if txn.id() == self.version => read(&txn),
-                _ => return Err(super::journal::conflict()),
-            },
-        };
-        result.map_err(|cause| explain(&self.folder, "read", cause))
+    fn txn(&self) -> &RoTxn<'_> {
+        self.writing.as_deref().or(self.reading.as_ref()).expect("a read is prepared with a snapshot or the lease")
     }
 
     /// Moves to the newest commit, and begins the next. The caller holds the lease, so LMDB does not wait.
     pub fn begin(&mut self) -> Result<()> {
+        self.let_go();
         let txn = self.env.write_txn().map_err(|cause| explain(&self.folder, "write to", cause))?;
         self.version = txn.id() - 1;
         // SAFETY: the transaction borrows the boxed environment, which never moves, is never replaced, and is dropped
@@ -178,22 +173,16 @@ impl Disk {
     }
 
     /// Deletes the blocks with the upper bounds `dropped`, then stores `changed`.
-    pub fn write<'a>(
-        &mut self,
-        mut dropped: impl Iterator<Item = Box<[u8]>>,
-        mut changed: impl Iterator<Item = &'a Block>,
-    ) -> Result<()> {
+    pub fn write(&mut self, mut dropped: impl Iterator<Item = Box<[u8]>>, changed: &Block) -> Result<()> {
         let txn = self.writing.as_mut().expect("blocks change only under the lease");
         let deleted = dropped.try_for_each(|upper| {
             self.written.entries += 1;
             self.blocks.delete(txn, &upper).map(drop)
         });
         let stored = deleted.and_then(|()| {
-            changed.try_for_each(|block| {
-                self.written.entries += 1;
-                self.written.oversize += if block.size() > CAPACITY { block.size() } else { 0 };
-                put(self.blocks, txn, block)
-            })
+            self.written.entries += 1;
+            self.written.oversize += if changed.size() > CAPACITY { changed.size() } else { 0 };
+            put(self.blocks, txn, changed)
         });
         stored.map_err(|cause| self.explain_write(cause))
     }
@@ -272,7 +261,7 @@ fn open_blocks(env: &Env<WithoutTls>) -> heed::Result<Blocks> {
 }
 
 fn put(blocks: Blocks, txn: &mut RwTxn, block: &Block) -> heed::Result<()> {
-    blocks.put_reserved(txn, block.upper(), block.size(), |space| block.write(space))
+    blocks.put_reserved(txn, block.upper().bytes(), block.size(), |space| block.write(space))
 }
 
 fn page_size(env: &Env<WithoutTls>) -> usize {

@@ -4,6 +4,7 @@
 //! transaction can step aside for other writers: it is taken out of the tree, and later replayed on a newer version.
 //! It conflicts only if one of its reads then gets another answer.
 
+use super::bytes::{Buffer, Span};
 use super::question::Question;
 use super::tree::Tree;
 use crate::error::{Code, Error, Result};
@@ -18,8 +19,8 @@ const BUDGET: usize = 256 << 20;
 pub enum Change {
     Set,
     Remove,
-    /// Removes all from the key up to the value.
-    RemoveRange,
+    /// Removes the key and all that start with it.
+    RemoveTree,
 }
 
 impl Change {
@@ -28,14 +29,14 @@ impl Change {
     pub fn make(
         self,
         tree: &mut Tree,
-        key: &[u8],
+        key: Span,
         value: &[u8],
-        mut keep: impl FnMut([&[u8]; 2], Option<&[u8]>) -> Result<()>,
+        mut keep: impl FnMut([Span; 2], Option<&[u8]>) -> Result<()>,
     ) -> Result<()> {
         match self {
-            Change::Set => tree.set(key, value, |old| keep([key, b""], old)),
+            Change::Set => tree.set(key, value, |old| keep([key, Span::EMPTY], old)),
             Change::Remove => tree.remove(key, |key, old| keep(key, Some(old))),
-            Change::RemoveRange => tree.remove_range(key, value, |key, old| keep(key, Some(old))),
+            Change::RemoveTree => tree.remove_tree(key, |key, old| keep(key, Some(old))),
         }
     }
 }
@@ -59,31 +60,34 @@ enum Step {
 struct Log<T> {
     /// Each entry, and where its key starts and ends. Its value runs to the start of the next.
     entries: Vec<(T, u32, u32)>,
-    bytes: Vec<u8>,
+    bytes: Buffer,
 }
 
 impl<T> Default for Log<T> {
     fn default() -> Self {
-        Log { entries: Vec::new(), bytes: Vec::new() }
+        Log { entries: Vec::new(), bytes: Buffer::default() }
     }
 }
 
 impl<T: Copy> Log<T> {
-    #[inline]
-    fn push(&mut self, entry: T, key: &[&[u8]], value: &[u8]) {
+    #[inline(always)]
+    fn push(&mut self, entry: T, key: &[Span], value: &[u8]) {
         let start = self.bytes.len() as u32;
-        key.iter().filter(|part| !part.is_empty()).for_each(|part| self.bytes.extend_from_slice(part));
+        key.iter().filter(|part| part.len() > 0).for_each(|&part| self.bytes.append(part));
         self.entries.push((entry, start, self.bytes.len() as u32));
-        self.bytes.extend_from_slice(value);
+        if !value.is_empty() {
+            self.bytes.extend(value);
+        }
     }
 
     fn start(&self, index: usize) -> usize {
         self.entries.get(index).map_or(self.bytes.len(), |entry| entry.1 as usize)
     }
 
-    fn get(&self, index: usize) -> (T, &[u8], &[u8]) {
+    fn get(&self, index: usize) -> (T, Span<'_>, &[u8]) {
         let (entry, start, middle) = self.entries[index];
-        (entry, &self.bytes[start as usize..middle as usize], &self.bytes[middle as usize..self.start(index + 1)])
+        let key = self.bytes.span().take(middle as usize).skip(start as usize);
+        (entry, key, &self.bytes[middle as usize..self.start(index + 1)])
     }
 
     fn len(&self) -> usize {
@@ -112,7 +116,7 @@ struct Undo {
 impl Undo {
     /// Makes a change, or none of it if the old values do not fit in `room`.
     #[inline(always)]
-    fn change(&mut self, tree: &mut Tree, change: Change, key: &[u8], value: &[u8], room: usize) -> Result<()> {
+    fn change(&mut self, tree: &mut Tree, change: Change, key: Span, value: &[u8], room: usize) -> Result<()> {
         let start = self.log.len();
         let made = change.make(tree, key, value, |key, old| {
             if self.log.size() > room {
@@ -174,7 +178,7 @@ impl Journal {
     }
 
     #[inline]
-    pub fn note_read(&mut self, question: Question, key: &[u8], answer: Option<&[u8]>) {
+    pub fn note_read(&mut self, question: Question, key: Span, answer: Option<&[u8]>) {
         if self.steps.size() > READ_BUDGET {
             self.has_unkept_reads = true;
             return;
@@ -184,7 +188,7 @@ impl Journal {
     }
 
     #[inline]
-    pub fn change(&mut self, tree: &mut Tree, change: Change, key: &[u8], value: &[u8]) -> Result<()> {
+    pub fn change(&mut self, tree: &mut Tree, change: Change, key: Span, value: &[u8]) -> Result<()> {
         let room = BUDGET.checked_sub(self.steps.size()).ok_or_else(too_big)?;
         self.undo.change(tree, change, key, value, room)?;
         self.steps.push(Step::Change(change), &[key], value);
@@ -199,7 +203,7 @@ impl Journal {
     }
 
     /// Applies the steps that the tree lacks. After a conflict, it holds none of them.
-    pub fn replay(&mut self, tree: &mut Tree, room: &mut Vec<u8>) -> Result<()> {
+    pub fn replay(&mut self, tree: &mut Tree, room: &mut Buffer) -> Result<()> {
         while !self.is_doomed && self.applied < self.steps.len() {
             match self.steps.get(self.applied) {
                 (Step::Read { question, was_answered }, key, answer) => {

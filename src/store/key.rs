@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::collation::{self, BEYOND, EMPTY};
+use super::bytes::{Buffer, SLACK, Span};
+use super::collation::{self, BEYOND};
 use crate::error::{Code, Error, Result};
 use crate::value::{MAX_SUBSCRIPTS, Value, zwr};
 
@@ -11,14 +12,12 @@ use crate::value::{MAX_SUBSCRIPTS, Value, zwr};
 const GTM_KEY_SIZE: usize = 1019;
 /// No key this short is too long for GT.M, where a subscript takes at most four bytes more than here.
 const SURELY_FITS: usize = GTM_KEY_SIZE - 4 * MAX_SUBSCRIPTS - 1;
-/// A key of up to this many bytes surely fits with one more packed subscript.
-const ROOMY: usize = SURELY_FITS - 16;
 
 /// A name and its subscripts. Keys order as M collates them, and one key can be reused without allocating.
 #[derive(Default)]
 pub struct Key {
     /// The name, a zero, the subscripts, and `BEYOND`.
-    bytes: Vec<u8>,
+    bytes: Buffer,
     /// Where each subscript starts; at `depth`, where the last one ends.
     starts: [u16; MAX_SUBSCRIPTS + 1],
     depth: usize,
@@ -27,17 +26,12 @@ pub struct Key {
 }
 
 impl Key {
-    /// An unset key that can become a neighbour of `other` without growing.
-    pub(super) fn with_room_for(other: &Key) -> Key {
-        Key { bytes: Vec::with_capacity(other.bytes.len() + 32), ..Key::default() }
-    }
-
     /// Starts again from `name`, with no subscripts.
     #[inline]
     pub fn reset(&mut self, name: &[u8]) {
-        self.bytes.clear();
-        self.bytes.extend_from_slice(name);
-        self.bytes.extend_from_slice(&[0, BEYOND]);
+        self.bytes.truncate(0);
+        self.bytes.extend(name);
+        self.bytes.extend(&[0, BEYOND]);
         (self.starts[0], self.depth, self.empties) = (name.len() as u16 + 1, 0, 0);
     }
 
@@ -47,33 +41,50 @@ impl Key {
         let Some((bytes, length @ ..15)) = name.packed() else {
             return self.reset(name.as_bytes().unwrap_or_default());
         };
-        self.end_with(0, bytes, length + 1);
+        let Some(room) = self.bytes.room().first_chunk_mut::<{ 2 * SLACK }>() else {
+            return self.reset(name.as_bytes().unwrap_or_default());
+        };
+        room[..SLACK].copy_from_slice(&bytes.to_le_bytes());
+        room[length + 1] = BEYOND;
+        self.bytes.truncate(length + 2);
         (self.starts[0], self.depth, self.empties) = (length as u16 + 1, 0, 0);
-    }
-
-    /// Replaces all from `start` on with up to 15 packed bytes and `BEYOND`, by one store of a fixed size.
-    #[inline(always)]
-    fn end_with(&mut self, start: usize, bytes: u128, length: usize) {
-        self.bytes.truncate(start);
-        self.bytes.extend_from_slice(&bytes.to_le_bytes());
-        self.bytes.truncate(start + length + 1);
-        if let Some(last) = self.bytes.last_mut() {
-            *last = BEYOND;
-        }
     }
 
     /// Adds a subscript. A failure leaves the key as it was.
     #[inline(always)]
     pub fn push(&mut self, subscript: &Value) -> Result<()> {
-        match (collation::packed(subscript), self.bytes.len()) {
-            (Some((bytes, length)), used @ 1..=ROOMY) if self.depth < MAX_SUBSCRIPTS => {
-                self.end_with(used - 1, bytes, length);
-                self.depth += 1;
-                self.starts[self.depth] = (used - 1 + length) as u16;
-                Ok(())
-            }
-            _ => self.push_any(subscript),
+        self.extend([subscript])
+    }
+
+    /// Adds subscripts, up to any that fails.
+    #[inline(always)]
+    pub fn extend<'a>(&mut self, subscripts: impl IntoIterator<Item = &'a Value>) -> Result<()> {
+        let mut subscripts = subscripts.into_iter();
+        while let Some(unusual) = self.push_packed(&mut subscripts) {
+            self.push_any(unusual)?;
         }
+        Ok(())
+    }
+
+    /// Adds the commonest subscripts, each by one store of a fixed size, and gives the first that needs more care.
+    #[inline(always)]
+    fn push_packed<'a>(&mut self, subscripts: &mut impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
+        let (mut end, mut depth, room) = (self.bytes.len().saturating_sub(1), self.depth, self.bytes.room());
+        let Some(limit) = room.len().min(SURELY_FITS).checked_sub(2 * SLACK) else { return subscripts.next() };
+        let unusual = subscripts.find(|subscript| {
+            let Some((bytes, length)) = collation::packed(subscript) else { return true };
+            if end > limit || depth >= MAX_SUBSCRIPTS {
+                return true;
+            }
+            room[end..end + SLACK].copy_from_slice(&bytes.to_le_bytes());
+            (end, depth) = (end + length, depth + 1);
+            self.starts[depth] = end as u16;
+            false
+        });
+        room[end] = BEYOND;
+        self.bytes.truncate(end + 1);
+        self.depth = depth;
+        unusual
     }
 
     #[inline(never)]
@@ -81,27 +92,26 @@ impl Key {
         if self.depth >= MAX_SUBSCRIPTS {
             return Err(too_deep());
         }
-        self.bytes.pop();
+        self.bytes.truncate(self.starts[self.depth].into());
         collation::write(&mut self.bytes, subscript);
         self.empties |= u32::from(subscript.is_empty()) << self.depth;
-        self.end_subscript()
-    }
-
-    #[inline(always)]
-    fn end_subscript(&mut self) -> Result<()> {
         self.depth += 1;
         self.starts[self.depth] = self.bytes.len().min(u16::MAX.into()) as u16;
         self.bytes.push(BEYOND);
-        if self.bytes.len() > SURELY_FITS { self.check_size() } else { Ok(()) }
+        self.check_size().inspect_err(|_| _ = self.pop())
+    }
+
+    #[inline(always)]
+    fn check_size(&self) -> Result<()> {
+        if self.bytes.len() > SURELY_FITS { self.check_size_in_gtm() } else { Ok(()) }
     }
 
     #[cold]
-    fn check_size(&mut self) -> Result<()> {
+    fn check_size_in_gtm(&self) -> Result<()> {
         let subscripts: usize = (0..self.depth).map(|level| collation::length_in_gtm(self.encoded(level))).sum();
         if usize::from(self.starts[0]) + subscripts < GTM_KEY_SIZE {
             return Ok(());
         }
-        self.pop();
         let name = bstr::BStr::new(self.name());
         Err(Error::new(Code::GVSUBOFLOW, format!("the subscripts of {name} need a key of over {GTM_KEY_SIZE} bytes")))
     }
@@ -122,23 +132,21 @@ impl Key {
         self.empties &= (1 << depth) - 1;
     }
 
-    /// Adds subscripts that another key has encoded, none of them "".
-    pub(super) fn push_encoded(&mut self, mut subscripts: &[u8]) -> Result<()> {
-        while !subscripts.is_empty() {
-            if self.depth >= MAX_SUBSCRIPTS {
-                return Err(too_deep());
-            }
-            let (first, rest) = subscripts.split_at(collation::length(subscripts));
-            self.bytes.pop();
-            if let [byte] = *first {
-                self.bytes.push(byte)
-            } else {
-                self.bytes.extend_from_slice(first)
-            }
-            self.end_subscript()?;
-            subscripts = rest;
+    /// Adds subscripts that another key has encoded, none of them "". A failure leaves the key as it was.
+    #[inline]
+    pub(super) fn push_encoded(&mut self, subscripts: &[u8]) -> Result<()> {
+        let (depth, mut end) = (self.depth, usize::from(self.starts[self.depth]));
+        let room = self.bytes.end_with(end, subscripts.len() + 1);
+        room[..subscripts.len()].copy_from_slice(subscripts);
+        room[subscripts.len()] = BEYOND;
+        let all = self.bytes.span().take(end + subscripts.len());
+        while end < all.len() && self.depth < MAX_SUBSCRIPTS {
+            end += collation::length(all.skip(end));
+            self.depth += 1;
+            self.starts[self.depth] = end as u16;
         }
-        Ok(())
+        let checked = if end < all.len() { Err(too_deep()) } else { self.check_size() };
+        checked.inspect_err(|_| self.truncate(depth))
     }
 
     #[inline]
@@ -158,7 +166,13 @@ impl Key {
     }
 
     pub fn subscripts(&self) -> Vec<Value> {
-        (0..self.depth).map(|level| collation::read(self.encoded(level))).collect()
+        self.subscripts_from(0).collect()
+    }
+
+    /// Those after the first `depth`.
+    #[inline]
+    pub fn subscripts_from(&self, depth: usize) -> impl Iterator<Item = Value> {
+        (depth..self.depth).map(|level| collation::read(self.encoded(level)))
     }
 
     /// Whether `other` is this node or lies beneath it.
@@ -204,18 +218,23 @@ impl Key {
 
     pub(super) fn assign(&mut self, name: &[u8], subscripts: &[Value]) -> Result<()> {
         self.reset(name);
-        subscripts.iter().try_for_each(|subscript| self.push(subscript))
+        self.extend(subscripts)
     }
 
     #[inline]
     pub(super) fn bytes(&self) -> &[u8] {
-        &self.bytes[..self.bytes.len().saturating_sub(1)]
+        self.span().bytes()
+    }
+
+    #[inline(always)]
+    pub(super) fn span(&self) -> Span<'_> {
+        self.end().take(self.bytes.len().saturating_sub(1))
     }
 
     /// Bytes that sort after this node and all beneath it, and before any other node.
     #[inline]
-    pub(super) fn end(&self) -> &[u8] {
-        &self.bytes
+    pub(super) fn end(&self) -> Span<'_> {
+        self.bytes.span()
     }
 
     /// How many of the bytes name the ancestor with `depth` subscripts.
@@ -242,7 +261,7 @@ impl Key {
 
     #[inline]
     pub(super) fn ends_with_empty(&self) -> bool {
-        self.depth > 0 && self.encoded(self.depth - 1) == [EMPTY]
+        self.depth > 0 && self.empties >> (self.depth - 1) != 0
     }
 }
 
@@ -266,7 +285,7 @@ impl Clone for Key {
 impl PartialEq for Key {
     #[inline]
     fn eq(&self, other: &Key) -> bool {
-        self.bytes == other.bytes
+        self.bytes.len() == other.bytes.len() && self.end().starts_with(other.end())
     }
 }
 

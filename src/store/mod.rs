@@ -3,7 +3,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | M's operations | `nodes`, `transaction`, `locks`; `extract` reads files of nodes |
+//! | M's operations | `nodes`, `hot`, `transaction`, `locks`; `extract` reads files of nodes |
 //! | Taking turns with other processes | `turns`, over the table in `shared`; `journal` |
 //! | Names and values as bytes | `key`, `collation`, `datum` |
 //! | An ordered map of bytes | `question`, `tree`, `cache`, `directory`, `block`, `bytes` |
@@ -20,6 +20,7 @@ mod directory;
 mod disk;
 pub mod extract;
 mod folder;
+mod hot;
 mod journal;
 mod key;
 mod locks;
@@ -34,8 +35,10 @@ mod turns;
 
 use std::path::{Path, PathBuf};
 
+use bytes::Buffer;
 use disk::Disk;
 use folder::Folder;
+use hot::Hot;
 use journal::Journal;
 pub use key::Key;
 use locks::Locks;
@@ -50,6 +53,7 @@ use crate::error::{Error, Result};
 pub struct Store {
     folder: Folder,
     tree: Tree,
+    hot: Hot,
     turns: Turns,
     /// `None` until the store or a lock is first used, and in a folder that cannot be written.
     shared: Option<Shared>,
@@ -61,7 +65,9 @@ pub struct Store {
     /// Why it cannot be used any more.
     failure: Option<Error>,
     /// Room for an encoded value or an answer.
-    room: Vec<u8>,
+    room: Buffer,
+    /// Kept for its allocation.
+    spare_key: Key,
 }
 
 impl Store {
@@ -69,6 +75,7 @@ impl Store {
         Store {
             folder: Folder::new(folder),
             tree: Tree::new(),
+            hot: Hot::new(),
             turns: Turns::default(),
             shared: None,
             transaction: Transaction::default(),
@@ -76,7 +83,8 @@ impl Store {
             locks: Locks::default(),
             refusal: None,
             failure: None,
-            room: Vec::new(),
+            room: Buffer::default(),
+            spare_key: Key::default(),
         }
     }
 
@@ -85,9 +93,9 @@ impl Store {
         self.folder.path()
     }
 
-    /// Keeps about `bytes` of nodes in memory.
+    /// Keeps less in memory than it would: about `bytes` of changed nodes.
     pub fn limit_cache(&mut self, bytes: usize) {
-        self.tree.budget = bytes;
+        self.tree.limit(bytes);
     }
 
     /// Whether updates have been lost. Every operation then fails, `pause` included, and the process must end: going
@@ -104,14 +112,14 @@ impl Store {
 
     /// Opens the store if it exists.
     fn open(&mut self) -> Result<bool> {
-        if self.tree.disk.is_none() && self.folder.has_store()? {
+        if self.tree.disk().is_none() && self.folder.has_store()? {
             let (disk, refusal) = Disk::open(&self.folder)?;
             self.refusal = refusal;
             // A store that cannot be joined can still be read, and a write tries again.
             let _ = self.join();
-            self.tree.disk = Some(disk);
+            self.tree.attach(disk);
         }
-        Ok(self.tree.disk.is_some())
+        Ok(self.tree.disk().is_some())
     }
 
     /// Takes a seat among the store's processes, making its folder if need be.

@@ -1,6 +1,8 @@
 //! M's operations on global nodes. Each is a question to the tree or a change to it, noted if a transaction is open.
 
 use super::block::CAPACITY;
+use super::bytes::Span;
+use super::hot::Topic;
 use super::journal::Change;
 use super::question::Question;
 use super::{Key, Store, collation, datum};
@@ -12,27 +14,46 @@ const NOTE: u8 = 0xfe;
 
 impl Store {
     #[inline(always)]
-    fn ask<T>(&mut self, question: Question, key: &[u8], read: impl FnOnce(Option<&[u8]>) -> T) -> Result<T> {
-        loop {
-            self.prepare_read()?;
-            let is_noted = self.tlevel() > 0;
-            match question.ask(&mut self.tree, key, &mut self.room) {
-                Ok(answer) => {
-                    if is_noted {
-                        self.journal.note_read(question, key, answer);
-                    }
-                    return Ok(read(answer));
+    fn ask<T>(&mut self, question: Question, key: Span, read: impl FnOnce(Option<&[u8]>) -> T) -> Result<T> {
+        self.prepare_read()?;
+        let is_noted = self.tlevel() > 0;
+        match question.ask(&mut self.tree, key, &mut self.room) {
+            Ok(answer) => {
+                if is_noted {
+                    self.journal.note_read(question, key, answer);
                 }
-                // A commit came between the look at the counter and the look at the disk.
-                Err(error) if error.code() == Code::TPRETRY => self.turns.doubt(),
-                Err(error) => return Err(self.fail(error)),
+                Ok(read(answer))
             }
+            Err(error) => Err(self.fail(error)),
         }
+    }
+
+    /// `ask`, for an answer that a program may want again and again.
+    #[inline(always)]
+    fn recall(&mut self, question: Question, key: Span, read: impl FnOnce(Option<&[u8]>) -> Value) -> Result<Value> {
+        self.prepare_read()?;
+        let mut kept = None;
+        // A transaction has to note its reads.
+        if self.tlevel() == 0
+            && let Some(topic) = Topic::new(key, question.kind())
+            && let Some(place) = self.hot.note(topic)
+        {
+            let stamp = self.tree.stamp(key);
+            if let Some(answer) = self.hot.answer(place, topic, stamp) {
+                return Ok(answer.clone());
+            }
+            kept = Some(place);
+        }
+        let answer = self.ask(question, key, read)?;
+        if let (Some(place), Some(topic)) = (kept, Topic::new(key, question.kind())) {
+            self.hot.keep(place, topic, self.tree.stamp(key), &answer);
+        }
+        Ok(answer)
     }
 
     /// The caller has prepared to write.
     #[inline(always)]
-    fn change(&mut self, change: Change, key: &[u8], value: &[u8]) -> Result<()> {
+    fn change(&mut self, change: Change, key: Span, value: &[u8]) -> Result<()> {
         let made = if self.tlevel() > 0 {
             self.journal.change(&mut self.tree, change, key, value)
         } else {
@@ -45,20 +66,21 @@ impl Store {
 
     pub fn get(&mut self, key: &Key) -> Result<Option<Value>> {
         key.refuse_empty(key.depth())?;
-        self.ask(Question::Value, key.bytes(), |value| value.map(datum::decode))
+        let value = self.recall(Question::Value, key.span(), |value| value.map_or(Value::UNDEFINED, datum::decode))?;
+        Ok(value.is_defined().then_some(value))
     }
 
     /// `$DATA`.
     pub fn data(&mut self, key: &Key) -> Result<u8> {
         key.refuse_empty(key.depth())?;
-        self.ask(Question::Data, key.bytes(), |data| data.map_or(0, |data| data[0]))
+        self.ask(Question::Data, key.span(), |data| data.map_or(0, |data| data[0]))
     }
 
     pub fn set(&mut self, key: &Key, value: &Value) -> Result<()> {
         key.refuse_empty(key.depth())?;
         self.prepare_write()?;
         let mut room = std::mem::take(&mut self.room);
-        let changed = self.change(Change::Set, key.bytes(), datum::encode(value, &mut room));
+        let changed = self.change(Change::Set, key.span(), datum::encode(value, &mut room));
         self.room = room;
         changed?;
         if value.as_bytes().is_some_and(|text| text.len() > CAPACITY) { self.end_turn_if_heavy() } else { Ok(()) }
@@ -66,23 +88,23 @@ impl Store {
 
     /// Removes the node and all beneath it.
     pub fn kill(&mut self, key: &Key) -> Result<()> {
-        self.remove(key, Change::RemoveRange, key.end())
+        self.remove(key, Change::RemoveTree)
     }
 
     /// Removes the node's value alone.
     pub fn kill_value(&mut self, key: &Key) -> Result<()> {
-        self.remove(key, Change::Remove, b"")
+        self.remove(key, Change::Remove)
     }
 
     #[inline(always)]
-    fn remove(&mut self, key: &Key, change: Change, end: &[u8]) -> Result<()> {
+    fn remove(&mut self, key: &Key, change: Change) -> Result<()> {
         key.refuse_empty(key.depth())?;
         // Killing nothing neither makes a store nor waits for a turn.
         if !self.turns.has_lease() && self.data(key)? == 0 {
             return Ok(());
         }
         self.prepare_write()?;
-        self.change(change, key.bytes(), end)
+        self.change(change, key.span(), b"")
     }
 
     /// `$INCREMENT`.
@@ -101,22 +123,23 @@ impl Store {
         key.refuse_empty(level)?;
         let (parent, read) = (key.length_at(level), |found: Option<&[u8]>| found.map_or(Value::EMPTY, collation::read));
         if forward {
-            return self.ask(Question::NextSibling(parent), key.end(), read);
+            return self.recall(Question::NextSibling(parent), key.end(), read);
         }
-        let last;
-        let from = if key.ends_with_empty() {
-            last = [&key.bytes()[..parent.into()], &[collation::BEYOND]].concat();
-            &last
-        } else {
-            key.bytes()
-        };
-        self.ask(Question::PreviousSibling(parent), from, read)
+        if key.ends_with_empty() {
+            let mut above = std::mem::take(&mut self.spare_key);
+            above.clone_from(key);
+            above.pop();
+            let last = self.ask(Question::PreviousSibling(parent), above.end(), read);
+            self.spare_key = above;
+            return last;
+        }
+        self.ask(Question::PreviousSibling(parent), key.span(), read)
     }
 
     #[cold]
     fn neighbouring_name(&mut self, key: &Key, forward: bool) -> Result<Value> {
         let (question, from) =
-            if forward { (Question::NextSibling(0), key.end()) } else { (Question::PreviousSibling(0), key.bytes()) };
+            if forward { (Question::NextSibling(0), key.end()) } else { (Question::PreviousSibling(0), key.span()) };
         self.ask(question, from, |name| match name {
             None | Some([NOTE, ..]) => Value::EMPTY,
             Some(name) => Value::from_parts(&[b"^", name]),
@@ -124,17 +147,20 @@ impl Store {
     }
 
     /// `$QUERY`: the next node of the same global that has a value.
-    pub fn query(&mut self, key: &Key) -> Result<Option<Key>> {
+    pub fn query(&mut self, key: &Key) -> Result<Option<&Key>> {
         key.refuse_empty(key.depth().saturating_sub(1))?;
-        let mut next = Key::with_room_for(key);
-        next.reset(key.name());
-        Ok(self.descend(&mut next, key)?.then_some(next))
+        let mut next = std::mem::take(&mut self.spare_key);
+        next.clone_from(key);
+        next.truncate(0);
+        let found = self.descend(&mut next, key);
+        self.spare_key = next;
+        Ok(found?.then_some(&self.spare_key))
     }
 
     /// Extends `node` to the first node beneath it that comes after `after` and has a value, if there is one.
     fn descend(&mut self, node: &mut Key, after: &Key) -> Result<bool> {
         let question = Question::NextNode(node.length_at(node.depth()));
-        self.ask(question, after.bytes(), |rest| rest.map_or(Ok(false), |rest| node.push_encoded(rest).map(|()| true)))?
+        self.ask(question, after.span(), |rest| rest.map_or(Ok(false), |rest| node.push_encoded(rest).map(|()| true)))?
     }
 
     /// Shows `visit` the node and all beneath it that have values, in order, as they were at one moment.

@@ -1,8 +1,10 @@
 //! The few things that a read can ask of the tree. An answer is just the bytes that the program gets to know, so a
 //! transaction can ask again later, and conflicts only if it would have been told something else.
 
-use super::tree::{Place, Tree};
-use super::{bytes, collation};
+use super::block::Found;
+use super::bytes::{Buffer, Span};
+use super::collation;
+use super::tree::Tree;
 use crate::error::Result;
 
 /// Asked about a key. A `u16` is how many of the key's bytes name the node beneath which the answer must lie.
@@ -19,57 +21,67 @@ pub enum Question {
 }
 
 impl Question {
+    /// Tells apart the questions that M asks about one key, whose last subscript settles the parent.
+    #[inline(always)]
+    pub fn kind(self) -> u8 {
+        match self {
+            Question::Value => 0,
+            Question::Data => 1,
+            Question::NextSibling(_) => 2,
+            Question::PreviousSibling(_) => 3,
+            Question::NextNode(_) => 4,
+        }
+    }
+
     /// `room` holds the answer if the tree does not.
     #[inline(always)]
-    pub fn ask<'a>(self, tree: &'a mut Tree, key: &[u8], room: &'a mut Vec<u8>) -> Result<Option<&'a [u8]>> {
-        let (id, place) = tree.search(key)?;
-        let (Ok(index) | Err(index)) = place;
-        let (here, next) = ((id, index), (id, index + usize::from(place.is_ok())));
+    pub fn ask<'a>(self, tree: &'a mut Tree, key: Span, room: &'a mut Buffer) -> Result<Option<&'a [u8]>> {
+        let (id, Found { index, exists }) = tree.search(key)?;
+        let (here, next) = ((id, index), (id, index + usize::from(exists)));
         let (found, parent) = match self {
-            Question::Value => return Ok(place.is_ok().then(|| tree.value(here))),
+            Question::Value => return Ok(exists.then(|| tree.value(here))),
             Question::Data => {
                 let has_children = tree.at_or_after(next)?.is_some_and(|next| starts_with(tree.key(next), key));
-                return Ok(Some(
-                    [&[0], &[1], &[10], &[11]][usize::from(place.is_ok()) + 2 * usize::from(has_children)],
-                ));
+                let data = usize::from(exists) + 2 * usize::from(has_children);
+                return Ok(Some(&[0, 1, 10, 11][data..=data]));
             }
             Question::NextSibling(parent) | Question::NextNode(parent) => (tree.at_or_after(next)?, parent),
             Question::PreviousSibling(parent) => (tree.before(here)?, parent),
         };
-        let Some(rest) = found.and_then(|found| beneath(tree, found, &key[..parent.into()], room)) else {
-            return Ok(None);
+        let Some(found) = found else { return Ok(None) };
+        let Some(rest) = beneath(tree.key(found), key.take(parent.into()), room) else { return Ok(None) };
+        let length = match self {
+            Question::NextNode(_) => rest.len(),
+            _ if parent == 0 => memchr::memchr(0, rest.bytes()).unwrap_or(rest.len()),
+            _ => collation::length(rest),
         };
-        Ok(Some(match self {
-            Question::NextNode(_) => rest,
-            _ if parent == 0 => &rest[..memchr::memchr(0, rest).unwrap_or(rest.len())],
-            _ => &rest[..collation::length(rest)],
-        }))
+        Ok(Some(&rest.bytes()[..length]))
     }
 }
 
 #[inline(always)]
-fn starts_with([prefix, suffix]: [&[u8]; 2], start: &[u8]) -> bool {
-    match start.split_at_checked(prefix.len()) {
-        Some((first, rest)) => bytes::starts_with(suffix, rest) && bytes::starts_with(first, prefix),
-        None => bytes::starts_with(prefix, start),
+fn starts_with([prefix, suffix]: [Span; 2], start: Span) -> bool {
+    if start.len() < prefix.len() {
+        prefix.starts_with(start)
+    } else {
+        start.starts_with(prefix) && suffix.starts_with(start.skip(prefix.len()))
     }
 }
 
-/// What the key at `place` adds to `parent`, if it lies beneath it.
+/// What a key adds to `parent`, if it lies beneath it.
 #[inline(always)]
-fn beneath<'a>(tree: &'a Tree, place: Place, parent: &[u8], room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
-    let key @ [prefix, suffix] = tree.key(place);
+fn beneath<'a>(key @ [prefix, suffix]: [Span<'a>; 2], parent: Span, room: &'a mut Buffer) -> Option<Span<'a>> {
     if !starts_with(key, parent) {
         return None;
     }
     let rest = match parent.len().checked_sub(prefix.len()) {
-        Some(skipped) => &suffix[skipped..],
+        Some(skipped) => suffix.skip(skipped),
         None => {
-            room.clear();
-            room.extend_from_slice(&prefix[parent.len()..]);
-            room.extend_from_slice(suffix);
-            room
+            room.truncate(0);
+            room.append(prefix.skip(parent.len()));
+            room.append(suffix);
+            room.span()
         }
     };
-    (!rest.is_empty()).then_some(rest)
+    (rest.len() > 0).then_some(rest)
 }

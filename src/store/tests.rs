@@ -6,6 +6,7 @@ use std::path::Path;
 use fastrand::Rng;
 use tempfile::TempDir;
 
+use super::block::Block;
 use super::{Key, Store, extract};
 use crate::error::{Code, Result};
 use crate::value::{Number, Value};
@@ -126,7 +127,7 @@ fn check_reads(store: &mut Store, model: &Model, key: &Key) {
     let has_children = beneath(model, key).any(|(other, _)| other != key);
     assert_eq!(store.data(key).unwrap(), u8::from(model.contains_key(key)) + 10 * u8::from(has_children));
     let next = model.range(key..).map(|node| node.0).find(|other| *other != key);
-    assert_eq!(store.query(key).unwrap().as_ref(), next.filter(|next| next.name() == key.name()));
+    assert_eq!(store.query(key).unwrap(), next.filter(|next| next.name() == key.name()));
     let mut parent = key.clone();
     if parent.pop() {
         let sibling = |node: Option<(&Key, _)>| {
@@ -190,10 +191,13 @@ fn change_at_random(store: &mut Store, model: &mut Model, rng: &mut Rng) {
 
 #[test]
 fn random_operations_agree_with_an_ordered_map() {
-    for (seed, cache) in [(1, 1 << 30), (2, 100_000), (3, 0)] {
+    // The smaller caches spill changes into LMDB, patch what they spilled, and forget blocks, in and out of transactions.
+    let rounds = std::env::var("MVM_ROUNDS").map_or(5, |count| count.parse().unwrap());
+    for (seed, cache) in (1..=rounds).zip([1 << 30, 100_000, 20_000, 5000, 0].into_iter().cycle()) {
         let rng = &mut Rng::with_seed(seed);
         let (mut store, folder) = new_store();
         let (mut model, mut levels) = (Model::new(), Vec::new());
+        let favourites: Vec<_> = (0..20).map(|_| any_key(rng, 0)).collect();
         for _ in 0..12_000 {
             store.limit_cache(cache);
             match rng.u16(..1000) {
@@ -218,7 +222,13 @@ fn random_operations_agree_with_an_ordered_map() {
                     store = Store::new(folder.path().join("db"));
                     model = levels.drain(..).next().unwrap_or(model);
                 }
-                28..300 => check_reads(&mut store, &model, &any_key(rng, 0)),
+                28..250 => check_reads(&mut store, &model, &any_key(rng, 0)),
+                250..320 => check_reads(&mut store, &model, rng.choice(&favourites).unwrap()),
+                320..330 => {
+                    let (key, value) = (rng.choice(&favourites).unwrap(), any_value(rng));
+                    store.set(key, &value).unwrap();
+                    model.insert(key.clone(), value);
+                }
                 _ => change_at_random(&mut store, &mut model, rng),
             }
             assert_eq!(store.tlevel(), levels.len());
@@ -228,6 +238,54 @@ fn random_operations_agree_with_an_ordered_map() {
         assert!(all.len() > 500, "the test should fill many blocks");
         assert!(all.into_iter().eq(model));
     }
+}
+
+#[test]
+fn many_blocks_of_short_nodes_survive_scattered_changes() {
+    let rng = &mut Rng::with_seed(1);
+    let (mut store, _folder) = new_store();
+    let mut model = Model::new();
+    store.limit_cache(150_000);
+    for step in 0..60_000 {
+        let start = ["i", "a start that is longer than any head"][rng.usize(..2)];
+        let node = key_of("g", &[start.into(), rng.i64(..30_000).into()]).unwrap();
+        match rng.u8(..10) {
+            0 => check_reads(&mut store, &model, &node),
+            1 | 2 => {
+                store.kill(&node).unwrap();
+                model.remove(&node);
+            }
+            _ => {
+                let value = Value::from("v".repeat(rng.usize(..8) * rng.usize(..8)));
+                store.set(&node, &value).unwrap();
+                model.insert(node, value);
+            }
+        }
+        if step % 9000 == 0 {
+            store.pause().unwrap();
+        }
+    }
+    assert!(contents(&mut store, &key("^g")).into_iter().eq(model));
+}
+
+#[test]
+fn a_damaged_block_is_refused_or_read_within_its_bytes() {
+    let rng = &mut Rng::with_seed(1);
+    let (mut block, mut sound) = (Block::empty(b"", b"\xff"), Vec::new());
+    let keys: Vec<_> = (0..40).map(|index| key_of("g", &[(index * 7_i64).into()]).unwrap()).collect();
+    (0..).zip(&keys).for_each(|(index, key)| assert!(block.insert(index, key.span(), &b"value"[index % 6..])));
+    block.write(&mut sound).unwrap();
+    let accepted = (0..3000).filter(|_| {
+        let mut bytes = sound[..sound.len() - rng.usize(..3) * rng.usize(..40)].to_vec();
+        let at = rng.usize(..bytes.len());
+        bytes[at] = rng.u8(..) >> rng.u8(..8);
+        let (bytes, length) = (&*bytes.leak(), sound.len());
+        let Some(mut block) = Block::read(b"\xff", bytes) else { return false };
+        assert!(keys.iter().all(|key| block.search(key.span()).index <= block.len()));
+        let read: usize = (0..block.len()).map(|index| block.key(index)[1].len() + block.value(index).len()).sum();
+        read < length
+    });
+    assert!((500..2900).contains(&accepted.count()));
 }
 
 #[test]
@@ -249,7 +307,7 @@ fn an_empty_subscript_may_only_start_a_walk() {
     let (mut store, _folder) = new_store();
     let (last, first) = (key(r#"^a(1,"")"#), key(r#"^a("",1)"#));
     store.set(&key("^a(1,2)"), &"x".into()).unwrap();
-    assert_eq!(store.query(&last).unwrap(), Some(key("^a(1,2)")));
+    assert_eq!(store.query(&last).unwrap(), Some(&key("^a(1,2)")));
     store.merge(&key("^b"), &last).unwrap();
     let refused = [
         code(store.get(&last)),

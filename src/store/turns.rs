@@ -1,7 +1,7 @@
 //! Taking turns: when this process looks at the newest commit, takes the lease, commits, and gives the lease up.
 //!
 //! A reader takes no turn. It compares one shared counter before each read, and drops its cache if there has been a
-//! commit. A writer holds the lease over many updates, and commits them together, with a sync, when its turn ends.
+//! commit. It lets its snapshot go at a pause, or at the first tick after a commit. A writer holds the lease over many updates, and commits them together, with a sync, when its turn ends.
 
 use std::time::{Duration, Instant};
 
@@ -31,6 +31,8 @@ pub struct Turns {
     is_ready: bool,
     /// The count of commits at which the cache is known to be current.
     current_at: Option<u64>,
+    /// The snapshot must stay until `at_one_moment` ends.
+    is_pinned: bool,
     /// The tree holds updates that are outside any open transaction, and not yet committed.
     pub has_finished_work: bool,
     /// The turn is over, and ends as soon as no transaction or lock is in the way.
@@ -69,7 +71,19 @@ impl Store {
     /// before output is flushed, before a wait, and before another process is started.
     #[inline]
     pub fn pause(&mut self) -> Result<()> {
-        if self.turns.has_lease() { self.end_turn(self.transaction.privilege()) } else { self.check_health() }
+        if self.turns.has_lease() {
+            return self.end_turn(self.transaction.privilege());
+        }
+        self.let_snapshot_go();
+        self.check_health()
+    }
+
+    fn let_snapshot_go(&mut self) {
+        if !self.turns.is_pinned {
+            self.turns.doubt();
+            self.turns.timer.iter().for_each(Timer::stop);
+            self.tree.disk_mut().map(Disk::let_go);
+        }
     }
 
     /// Makes the store if there is none, and fails now if it cannot be written.
@@ -80,7 +94,12 @@ impl Store {
 
     /// To be called on `Reason::Store`.
     pub fn attend(&mut self) -> Result<()> {
-        let (Some(began), Some(shared)) = (self.turns.began, &self.shared) else { return Ok(()) };
+        let (Some(began), Some(shared)) = (self.turns.began, &self.shared) else {
+            if !self.tree.disk().is_some_and(Disk::is_fresh) {
+                self.let_snapshot_go();
+            }
+            return Ok(());
+        };
         let in_company = (self.turns.last_commit * TURN_PER_COMMIT).clamp(SHORTEST_TURN, LONGEST_TURN);
         let turn = if shared.has_company() { in_company } else { LONGEST_TURN };
         let Some(overrun) = began.elapsed().checked_sub(turn) else { return Ok(()) };
@@ -107,7 +126,7 @@ impl Store {
 
     /// To be called after a large value has been set, and when a transaction has ended.
     pub(super) fn end_turn_if_heavy(&mut self) -> Result<()> {
-        let is_heavy = self.tree.disk.as_ref().is_some_and(|disk| disk.written().oversize > MOST_OVERSIZE);
+        let is_heavy = self.tree.disk().is_some_and(|disk| disk.written().oversize > MOST_OVERSIZE);
         if is_heavy && self.tlevel() == 0 && !self.turns.is_indivisible { self.pause() } else { Ok(()) }
     }
 
@@ -136,25 +155,23 @@ impl Store {
     /// Runs `read`, which sees the store as it was at one moment, and must not write.
     pub fn at_one_moment<T, E: From<Error>>(&mut self, read: impl FnOnce(&mut Store) -> Result<T, E>) -> Result<T, E> {
         self.prepare_read()?;
-        if self.turns.has_lease() || self.tree.disk.as_ref().is_none_or(Disk::is_pinned) {
-            return read(self);
-        }
-        self.turns.doubt();
-        let result = self.move_to_newest(Disk::pin).map_err(E::from).and_then(|()| read(self));
-        self.tree.disk.iter_mut().for_each(Disk::unpin);
+        let is_pinned = !self.turns.has_lease() && self.tree.disk().is_some();
+        let was_pinned = std::mem::replace(&mut self.turns.is_pinned, is_pinned);
+        let result = read(self);
+        self.turns.is_pinned = was_pinned;
         result
     }
 
     #[inline(always)]
     pub(super) fn prepare_read(&mut self) -> Result<()> {
         let is_current = || self.shared.as_ref().is_some_and(|shared| Some(shared.commits()) == self.turns.current_at);
-        if self.turns.is_ready || is_current() { Ok(()) } else { self.catch_up() }
+        if self.turns.is_ready || is_current() || self.turns.is_pinned { Ok(()) } else { self.catch_up() }
     }
 
     #[inline(never)]
     fn catch_up(&mut self) -> Result<()> {
         self.check_health()?;
-        if !self.open()? || self.tree.disk.as_ref().is_some_and(Disk::is_pinned) {
+        if !self.open()? {
             return self.replay();
         }
         self.turns.awaits_commit &= self.shared.as_ref().is_some_and(Shared::is_commit_owed);
@@ -163,7 +180,11 @@ impl Store {
             return self.get_ready();
         }
         let commits = self.shared.as_ref().map(Shared::commits);
-        self.move_to_newest(Disk::refresh)?;
+        if !self.tree.disk().is_some_and(Disk::is_fresh) {
+            self.move_to_newest(Disk::refresh)?;
+            // Without a timer the snapshot lasts until the next read or pause, and the file may grow more than it had to.
+            let _ = self.start_timer();
+        }
         self.turns.current_at = commits.filter(|commits| commits % 2 == 0);
         self.replay()
     }
@@ -197,7 +218,7 @@ impl Store {
     }
 
     fn move_to_newest(&mut self, advance: fn(&mut Disk) -> Result<()>) -> Result<()> {
-        let Some(disk) = &mut self.tree.disk else { return Ok(()) };
+        let Some(disk) = self.tree.disk_mut() else { return Ok(()) };
         let version = disk.version();
         advance(disk)?;
         if disk.version() != version {
@@ -216,6 +237,7 @@ impl Store {
     pub(super) fn begin_turn(&mut self, deadline: Deadline) -> Result<()> {
         self.check_health()?;
         self.open()?;
+        self.let_snapshot_go();
         let shared = self.join()?;
         let wait = |slice| Ok(shared.await_lease(slice).then_some(()));
         if !shared.try_lease() && wait::until(Wait::Commit, deadline, wait)?.is_none() {
@@ -230,19 +252,24 @@ impl Store {
             self.open()?;
         }
         self.move_to_newest(Disk::begin)?;
+        self.start_timer()?;
+        self.turns.doubt();
+        (self.turns.began, self.turns.awaits_commit, self.turns.was_cut_short) = (Some(Instant::now()), false, false);
+        Ok(())
+    }
+
+    fn start_timer(&mut self) -> Result<()> {
         if let (None, Some(shared)) = (&self.turns.timer, &self.shared) {
             self.turns.timer = Some(Timer::new(shared).map_err(|cause| Error::system("cannot start a thread", cause))?);
         }
         self.turns.timer.iter().for_each(Timer::start);
-        self.turns.doubt();
-        (self.turns.began, self.turns.awaits_commit, self.turns.was_cut_short) = (Some(Instant::now()), false, false);
         Ok(())
     }
 
     /// Commits and gives the lease up. With a `privilege`, others cannot take it for that long.
     #[inline(never)]
     pub(super) fn end_turn(&mut self, privilege: Option<Duration>) -> Result<()> {
-        let has_written = self.tree.disk.as_ref().is_some_and(|disk| disk.written().entries > 0);
+        let has_written = self.tree.disk().is_some_and(|disk| disk.written().entries > 0);
         if self.turns.has_finished_work {
             self.journal.take_out(&mut self.tree).and_then(|()| self.commit()).map_err(|error| self.fail(error))?;
         } else if has_written || self.tree.is_changed() && !self.journal.is_in_tree() {
@@ -259,7 +286,7 @@ impl Store {
         if self.turns.last_sweep.is_none_or(|last| began - last > SWEEP_INTERVAL) {
             self.turns.last_sweep = Some(began);
             shared.clear_dead_seats();
-            self.tree.disk.iter().for_each(Disk::clear_dead_readers);
+            self.tree.disk().into_iter().for_each(Disk::clear_dead_readers);
         }
         wait::waiting(Wait::Commit, || shared.committing(|| self.tree.commit()))?;
         (self.turns.last_commit, self.turns.has_finished_work) = (began.elapsed(), false);
@@ -267,7 +294,7 @@ impl Store {
     }
 
     pub(super) fn drop_lease(&mut self, privilege: Option<Duration>) {
-        self.tree.disk.iter_mut().for_each(Disk::abort);
+        self.tree.disk_mut().map(Disk::abort);
         self.turns.timer.iter().for_each(Timer::stop);
         (self.turns.began, self.turns.is_ready, self.turns.is_overdue) = (None, false, false);
         match (&self.shared, privilege) {

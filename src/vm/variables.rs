@@ -83,9 +83,7 @@ impl<H: Hooks> Vm<H> {
         if !leading.is_empty() {
             push_all(&mut self.key, leading)?;
         }
-        for &subscript in &place.subscripts {
-            self.key.push(self.locals.peek(subscript))?;
-        }
+        self.key.extend(place.subscripts.iter().map(|&subscript| self.locals.peek(subscript)))?;
         if self.tracing {
             self.hooks.global(self.line, self.key.name(), access);
         }
@@ -379,7 +377,7 @@ impl<H: Hooks> Vm<H> {
 
 #[inline(never)]
 fn push_all(key: &mut Key, subscripts: &[Value]) -> Result<()> {
-    subscripts.iter().try_for_each(|subscript| key.push(subscript))
+    key.extend(subscripts)
 }
 
 #[inline(always)]

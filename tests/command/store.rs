@@ -6,6 +6,7 @@ mod crashes;
 mod extracts;
 mod folders;
 mod sharing;
+mod spills;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};

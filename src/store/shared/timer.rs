@@ -1,4 +1,5 @@
-//! The thread that asks the VM for the store's turn while this process has the lease. At other times it sleeps.
+//! The thread that asks the VM for the store's turn while this process has the lease or a snapshot. At other
+//! times it sleeps.
 
 use std::io;
 use std::sync::Arc;
