@@ -271,7 +271,7 @@ pub enum Op {
     Yield { src: Option<Slot> },
     /// Ends a text of name indirection.
     YieldPlace { place: Place },
-    /// All the rest, which is too rare or too slow to be in the VM's loop.
+    /// All the rest, which is too rare or too slow to have a handler of its own.
     System(Box<System>),
 }
 

@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Result};
 use crate::value::Value;
 
 impl<H: Hooks> Vm<H> {
-    /// QUIT in every case. The loop takes the plain ones itself.
+    /// QUIT in every case. Its handlers take the plain ones themselves.
     #[inline(never)]
     pub(super) fn quit(&mut self, value: Option<Value>) -> Result<()> {
         let depth = self.level_depth();

@@ -1,4 +1,4 @@
-//! The virtual machine: its loop, frames, locals and error traps. It calls hooks, and knows no profiler.
+//! The virtual machine: its handlers, frames, locals and error traps. It calls hooks, and knows no profiler.
 //!
 //! M's stack is a vector of frames, never Rust's own, so traps, ZGOTO and the depth limit are plain data handling.
 
@@ -9,6 +9,7 @@ mod execute;
 mod frames;
 mod hooks;
 mod indirection;
+mod integers;
 mod interrupts;
 mod leaving;
 mod locals;
@@ -85,7 +86,7 @@ pub struct Vm<H> {
     hooks: H,
     /// Whether the hooks are being called.
     tracing: bool,
-    /// The next instruction, whenever the loop is not running.
+    /// The next instruction, whenever no handler is running.
     pc: Pc,
     /// How many more steps may nest before their handlers must return.
     fuel: u32,

@@ -12,57 +12,6 @@ use crate::syntax::Special;
 use crate::syntax::tree::Operator;
 use crate::value::{Digits, Number, Value, check_length};
 
-/// Arithmetic on small integers. Each gives `None` where the result is not one, or is not simply the integers' own.
-pub mod integers {
-    use crate::value::Value;
-    use crate::vm::rarely;
-
-    /// Above this size GT.M's `#` loses digits, and so must mvm's.
-    const EXACT_MODULO: u64 = 100_000_000_000_000_000;
-
-    #[inline(always)]
-    pub fn small(integer: i64) -> Option<i64> {
-        if integer as u64 > i32::MAX as u64 && rarely(|| Value::checked_int(integer).is_none()) {
-            return rarely(|| None);
-        }
-        Some(integer)
-    }
-
-    #[inline(always)]
-    pub fn add(a: i64, b: i64) -> Option<i64> {
-        small(a + b)
-    }
-
-    #[inline(always)]
-    pub fn multiply(a: i64, b: i64) -> Option<i64> {
-        a.checked_mul(b).map_or_else(|| rarely(|| None), small)
-    }
-
-    /// `reciprocal` is that of `b`, if it is known, and spares a division.
-    #[inline(always)]
-    pub fn divide(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
-        match (u32::try_from(a), reciprocal) {
-            (Ok(a), Some(reciprocal)) => Some(((u128::from(a) * u128::from(reciprocal)) >> 64) as i64),
-            (Ok(a), None) if let Ok(b @ 1..) = u32::try_from(b) => Some((a / b).into()),
-            _ => rarely(|| (b > 0).then(|| a / b)),
-        }
-    }
-
-    #[inline(always)]
-    pub fn modulo(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
-        match (u32::try_from(a), reciprocal) {
-            (Ok(_), Some(_)) => Some(a - b * divide(a, b, reciprocal)?),
-            (Ok(a), None) if let Ok(b @ 1..) = u32::try_from(b) => Some((a % b).into()),
-            _ => rarely(|| (b > 0 && a.unsigned_abs() | (b as u64) < EXACT_MODULO).then(|| a.rem_euclid(b))),
-        }
-    }
-
-    /// 2^64 over `divisor`, rounded up. Its error times a 32-bit dividend is too small to change the quotient.
-    pub fn reciprocal(divisor: u32) -> Option<u64> {
-        u64::MAX.checked_div(divisor.into())?.checked_add(1)
-    }
-}
-
 impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn number(&self, slot: Slot) -> Result<Number> {

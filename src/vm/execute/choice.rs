@@ -1,22 +1,19 @@
-//! Choosing an instruction's handler, by its step and by that of the instruction after it.
+//! Choosing an instruction's handler, by its step, its constants and the instruction after it.
 //!
-//! The code itself never changes, and the second instruction keeps a handler of its own. So a jump may land on it, and
-//! a pair that meets a rare case can run as two.
+//! The code itself never changes, and the second instruction of a pair keeps a handler of its own. So a jump may land
+//! on it, and a pair that meets a rare case can run as two.
 
 use std::marker::PhantomData;
 
-use super::handlers::{Chain, Feed, Then};
+use super::handlers::{Alone, Chain, Feed, StartingLine};
 use super::run::{LEFT, RIGHT};
-use super::steps::{
-    self, DIVIDES, FOLLOWS, GIVES, LEADS, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, Visitor,
-    WORD, Word, visit,
-};
+use super::step::{DIVIDES, GIVES, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, WORD, Word};
+use super::steps::{Visitor, visit};
 use crate::compile::code::{Handler, Pc};
 use crate::compile::op::{Op, Slot};
 use crate::value::Value;
 use crate::vm::locals::Locals;
-use crate::vm::operators::integers;
-use crate::vm::{Hooks, Vm};
+use crate::vm::{Hooks, Vm, integers};
 
 pub fn choose<H: Hooks, const TRACING: bool>(at: Pc, locals: &Locals) -> Handler<Vm<H>> {
     let starts_line = matches!(at.op(), Op::Line { .. });
@@ -25,53 +22,49 @@ pub fn choose<H: Hooks, const TRACING: bool>(at: Pc, locals: &Locals) -> Handler
 }
 
 fn visit_step<V: Visitor>(at: Pc, locals: &Locals, visitor: V) -> V::Output {
-    visit(at.op(), NoticeLiteral { at, locals, visitor })
+    visit(at.op(), NoticeConstant { at, locals, visitor })
 }
 
-/// Passes a step on, as a `Literal` if it can be one.
-struct NoticeLiteral<'a, V> {
+/// Passes a step on, as a `Literal` or a `Word` if it can be one.
+struct NoticeConstant<'a, V> {
     at: Pc,
     locals: &'a Locals,
     visitor: V,
 }
 
-impl<V> NoticeLiteral<'_, V> {
-    /// Whether that operand is a constant that the instruction can hold, as it then does.
-    fn notes(&self, side: usize, encode: fn(&Value) -> Option<u32>) -> bool {
-        let constant = operands(self.at.op())[side].filter(|&slot| self.locals.is_constant(slot));
-        let literal = constant.and_then(|slot| encode(self.locals.peek(slot)));
-        literal.inspect(|&literal| self.at.literal().value.set(literal)).is_some()
-    }
+impl<V: Visitor> Visitor for NoticeConstant<'_, V> {
+    type Output = V::Output;
 
-    /// Whether the constant that it has noted has a reciprocal, which it then notes too.
-    fn notes_reciprocal(&self) -> bool {
-        let literal = self.at.literal();
-        integers::reciprocal(literal.value.get()).inspect(|&reciprocal| literal.reciprocal.set(reciprocal)).is_some()
+    /// Here and below, the `const` tests keep handlers from being compiled that could never be chosen.
+    fn visit<S: Step>(self) -> V::Output {
+        let NoticeConstant { at, locals, visitor } = self;
+        if const { S::TRAITS & LITERAL_RIGHT != 0 }
+            && note(at, locals, RIGHT, small)
+            && (S::TRAITS & DIVIDES == 0 || note_reciprocal(at))
+        {
+            visitor.visit::<Literal<S, RIGHT>>()
+        } else if const { S::TRAITS & LITERAL_LEFT != 0 } && note(at, locals, LEFT, small) {
+            visitor.visit::<Literal<S, LEFT>>()
+        } else if const { S::TRAITS & WORD != 0 } && note(at, locals, RIGHT, Value::word) {
+            visitor.visit::<Word<S>>()
+        } else {
+            visitor.visit::<S>()
+        }
     }
+}
+
+/// Puts that operand in the instruction, if it is a constant that `encode` takes.
+fn note(at: Pc, locals: &Locals, side: usize, encode: fn(&Value) -> Option<u32>) -> bool {
+    let constant = operands(at.op())[side].filter(|&slot| locals.is_constant(slot));
+    constant.and_then(|slot| encode(locals.peek(slot))).map(|value| at.literal().value.set(value)).is_some()
+}
+
+fn note_reciprocal(at: Pc) -> bool {
+    integers::reciprocal(at.literal().value.get()).map(|reciprocal| at.literal().reciprocal.set(reciprocal)).is_some()
 }
 
 fn small(value: &Value) -> Option<u32> {
     value.as_int()?.try_into().ok()
-}
-
-impl<V: Visitor> Visitor for NoticeLiteral<'_, V> {
-    type Output = V::Output;
-
-    #[inline(always)]
-    fn visit<S: Step>(self) -> V::Output {
-        if const { S::TRAITS & LITERAL_RIGHT != 0 }
-            && self.notes(RIGHT, small)
-            && (S::TRAITS & DIVIDES == 0 || self.notes_reciprocal())
-        {
-            self.visitor.visit::<Literal<S, RIGHT>>()
-        } else if const { S::TRAITS & LITERAL_LEFT != 0 } && self.notes(LEFT, small) {
-            self.visitor.visit::<Literal<S, LEFT>>()
-        } else if const { S::TRAITS & WORD != 0 } && self.notes(RIGHT, Value::word) {
-            self.visitor.visit::<Word<S>>()
-        } else {
-            self.visitor.visit::<S>()
-        }
-    }
 }
 
 /// The first instruction that does any work.
@@ -83,8 +76,8 @@ struct First<'a, H, const TRACING: bool> {
 }
 
 impl<H: Hooks, const TRACING: bool> First<'_, H, TRACING> {
-    fn handler<C: Chain>(self) -> Handler<Vm<H>> {
-        if self.starts_line { Then::<steps::Line, C>::handle::<H, TRACING> } else { C::handle::<H, TRACING> }
+    fn handler<C: Chain>(&self) -> Handler<Vm<H>> {
+        if self.starts_line { StartingLine::<C>::handle::<H, TRACING> } else { C::handle::<H, TRACING> }
     }
 }
 
@@ -92,32 +85,29 @@ impl<H: Hooks, const TRACING: bool> Visitor for First<'_, H, TRACING> {
     type Output = Handler<Vm<H>>;
 
     fn visit<S: Step>(self) -> Self::Output {
-        if const { S::TRAITS & LEADS != 0 } {
-            visit_step(self.at.next(), self.locals, Second::<H, TRACING, S>(self, PhantomData))
-        } else {
-            self.handler::<Then<S>>()
+        if const { S::TRAITS & GIVES != 0 }
+            && let Some(pair) = visit_step(self.at.next(), self.locals, Second::<H, TRACING, S>(&self, PhantomData))
+        {
+            return pair;
         }
+        self.handler::<Alone<S>>()
     }
 }
 
-/// The instruction after one whose step is `Leader`.
-struct Second<'a, H, const TRACING: bool, Leader>(First<'a, H, TRACING>, PhantomData<Leader>);
+/// The instruction after one whose step is `Giver`.
+struct Second<'a, H, const TRACING: bool, Giver>(&'a First<'a, H, TRACING>, PhantomData<Giver>);
 
-impl<H: Hooks, const TRACING: bool, Leader: Step> Visitor for Second<'_, H, TRACING, Leader> {
-    type Output = Handler<Vm<H>>;
+impl<H: Hooks, const TRACING: bool, Giver: Step> Visitor for Second<'_, H, TRACING, Giver> {
+    type Output = Option<Handler<Vm<H>>>;
 
-    /// The tests of constants keep a handler from being compiled for every pair.
-    #[inline(always)]
     fn visit<S: Step>(self) -> Self::Output {
         let Second(first, _) = self;
-        if const { Leader::TRAITS & GIVES != 0 && S::TRAITS & TAKES_LEFT != 0 } && feeds(first.at, LEFT) {
-            first.handler::<Feed<Leader, S, LEFT>>()
-        } else if const { Leader::TRAITS & GIVES != 0 && S::TRAITS & TAKES_RIGHT != 0 } && feeds(first.at, RIGHT) {
-            first.handler::<Feed<Leader, S, RIGHT>>()
-        } else if const { S::TRAITS & FOLLOWS != 0 } {
-            first.handler::<Then<Leader, Then<S>>>()
+        if const { S::TRAITS & TAKES_LEFT != 0 } && feeds(first.at, LEFT) {
+            Some(first.handler::<Feed<Giver, S, LEFT>>())
+        } else if const { S::TRAITS & TAKES_RIGHT != 0 } && feeds(first.at, RIGHT) {
+            Some(first.handler::<Feed<Giver, S, RIGHT>>())
         } else {
-            first.handler::<Then<Leader>>()
+            None
         }
     }
 }

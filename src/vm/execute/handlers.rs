@@ -1,14 +1,15 @@
 //! How steps are put together into handlers. A type describes each handler, and the compiler builds it from that.
 //!
-//! A handler ends by calling the next, and the optimiser makes that call a jump. Rust does not promise to, so loops
-//! and slow steps spend the VM's `fuel`, and when that runs out the handlers return and the stack is free again.
+//! A handler ends by calling the next, and the optimiser makes that call a jump. Rust does not promise to, so loops,
+//! calls and slow steps spend the VM's `fuel`, and when that runs out the handlers return and the stack is free again.
 
 use std::hint::cold_path;
 use std::marker::PhantomData;
 use std::mem::transmute;
 
 use super::run::{FULL, Flow, GIVING, Mode, QUICK, Run, Stop};
-use super::steps::{HAS_QUICK_CASE, LOOPS, Step};
+use super::step::{HAS_QUICK_CASE, LOOPS, Step};
+use super::steps::Line;
 use crate::compile::code::{Handler, Pc};
 use crate::error::Error;
 use crate::vm::{Hooks, Vm};
@@ -48,17 +49,26 @@ impl Chain for Whatever {
     }
 }
 
-/// The step `S`, and if that falls through, `Next`. To know the next step saves an indirect jump.
-pub struct Then<S, Next = Whatever>(PhantomData<(S, Next)>);
+/// One step.
+pub struct Alone<S>(PhantomData<S>);
 
-impl<S: Step, Next: Chain> Chain for Then<S, Next> {
+impl<S: Step> Chain for Alone<S> {
     #[inline(never)]
     fn handle<H: Hooks, const TRACING: bool>(vm: &mut Vm<H>, at: Pc) -> Exit {
         if const { S::TRAITS & HAS_QUICK_CASE != 0 } {
-            attempt::<H, TRACING, QUICK, S, Next>(vm, at)
+            attempt::<H, TRACING, QUICK, S, Whatever>(vm, at)
         } else {
-            attempt::<H, TRACING, FULL, S, Next>(vm, at)
+            attempt::<H, TRACING, FULL, S, Whatever>(vm, at)
         }
+    }
+}
+
+/// The start of a line, which is too little work to be worth an indirect jump, and then `Next`.
+pub struct StartingLine<Next>(PhantomData<Next>);
+
+impl<Next: Chain> Chain for StartingLine<Next> {
+    fn handle<H: Hooks, const TRACING: bool>(vm: &mut Vm<H>, at: Pc) -> Exit {
+        attempt::<H, TRACING, QUICK, Line, Next>(vm, at)
     }
 }
 
@@ -98,7 +108,7 @@ fn attempt<H: Hooks, const TRACING: bool, const MODE: Mode, S: Step, Next: Chain
     finish::<H, TRACING, MODE, S, Next>(run, flow, at)
 }
 
-/// Goes on after the instruction `at`, whose step is `S`.
+/// Goes on after the instruction `at`, whose step is `S`: with `Next`, if it fell through.
 #[inline(always)]
 fn finish<H: Hooks, const TRACING: bool, const MODE: Mode, S: Step, Next: Chain>(
     Run { vm, next, .. }: Run<H, TRACING, MODE>,

@@ -2,14 +2,18 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `steps` | what each instruction does, written once |
+//! | `steps` | what each instruction does, written once; the longer ones are in `data` and `control` |
 //! | `run` | what steps are written in, and the modes in which one step is compiled |
+//! | `step` | the forms of a step for constant operands |
 //! | `handlers` | how steps are put together into handlers |
 //! | `choice` | which handler an instruction gets |
 
 mod choice;
+mod control;
+mod data;
 mod handlers;
 mod run;
+mod step;
 mod steps;
 
 use super::{Hooks, Vm};

@@ -1,0 +1,74 @@
+//! The longer steps that work on values and variables.
+
+use super::run::{Flow, Mode, Run};
+use crate::compile::op::Slot;
+use crate::error::Result;
+use crate::value::{Number, Value};
+use crate::vm::Hooks;
+
+impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> {
+    #[inline(always)]
+    pub fn calculate(
+        &mut self,
+        [dst, a, b]: [Slot; 3],
+        on_integers: impl FnOnce(i64, i64) -> Option<i64>,
+        on_numbers: impl FnOnce(Number, Number) -> Result<Number>,
+    ) -> Flow {
+        if let Some((a, b)) = self.ints(a, b)
+            && let Some(result) = on_integers(a, b)
+        {
+            return self.put(dst, Value::small_int(result));
+        }
+        self.slowly()?;
+        Ok(self.vm.arithmetic(dst, a, b, on_numbers)?)
+    }
+
+    #[inline(always)]
+    pub fn concat(&mut self, dst: Slot, a: Slot, b: Slot) -> Flow {
+        if let Some(joined) = self.with_operands(a, b, Value::concat_short) {
+            return self.put(dst, joined);
+        }
+        if dst == a
+            && let Some((byte, 1)) = self.vm.locals.peek(b).packed()
+            && self.vm.locals.node_mut(dst).value.append_bytes_in_place(&[byte as u8])
+        {
+            return Ok(());
+        }
+        self.slowly()?;
+        Ok(self.vm.concat(dst, a, b)?)
+    }
+
+    #[inline(always)]
+    pub fn element(&self, array: Slot, key: Slot) -> Flow<&Value> {
+        let (node, subscript) = (self.vm.locals.node(array), self.vm.locals.peek(key));
+        match node.child_in_run(subscript) {
+            Some(child) if child.value.is_defined() => Ok(&child.value),
+            _ => {
+                self.slowly()?;
+                Ok(self.vm.element(array, key)?)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_element(&mut self, array: Slot, key: Slot, src: Slot) -> Flow {
+        let (subscript, value) = (self.vm.locals.peek(key), self.vm.locals.peek(src));
+        if let Some(subscript) = subscript.as_int()
+            && let Some(value) = value.copy_if_plain()
+            && self.vm.locals.node_mut(array).overwrite_in_run(subscript, value)
+        {
+            return Ok(());
+        }
+        self.slowly()?;
+        Ok(self.vm.set_element(array, key, src)?)
+    }
+
+    /// NEW.
+    #[inline(always)]
+    pub fn hide(&mut self, locals: &[Slot]) -> Flow {
+        self.slowly_if(!self.vm.locals.can_hide(locals.len()) || self.vm.has_many_news())?;
+        self.vm.check_height()?;
+        self.vm.locals.hide_each(locals);
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! What a step is, and the forms in which it can be built.
+
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+
+use super::run::{Flow, LEFT, Mode, Run};
+use crate::value::Value;
+use crate::vm::Hooks;
+
+/// What an instruction does.
+pub trait Step {
+    const TRAITS: Traits;
+    /// The step that takes over when the quick case fails.
+    type Plain: Step;
+    fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow;
+}
+
+/// Which handlers are built for a step. They multiply, so only common steps have many.
+pub type Traits = u16;
+/// It is first tried in a mode that makes no calls.
+pub const HAS_QUICK_CASE: Traits = 1;
+/// Its quick case can hand its result to a step that takes it as that operand.
+pub const GIVES: Traits = 1 << 1;
+pub const TAKES_LEFT: Traits = 1 << 2;
+pub const TAKES_RIGHT: Traits = 1 << 3;
+/// It is also built as a `Literal`.
+pub const LITERAL_LEFT: Traits = 1 << 4;
+pub const LITERAL_RIGHT: Traits = 1 << 5;
+/// It is also built as a `Word`.
+pub const WORD: Traits = 1 << 6;
+/// As a `Literal`, it needs the reciprocal too.
+pub const DIVIDES: Traits = 1 << 7;
+/// Its quick case may lead to code that has run before.
+pub const LOOPS: Traits = 1 << 8;
+
+/// `S`, where the operand on that side is a small constant, which the instruction holds.
+pub struct Literal<S, const SIDE: usize>(PhantomData<S>);
+
+impl<S: Step, const SIDE: usize> Step for Literal<S, SIDE> {
+    const TRAITS: Traits = S::TRAITS & !(if SIDE == LEFT { TAKES_LEFT } else { TAKES_RIGHT });
+    type Plain = S;
+
+    #[inline(always)]
+    fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
+        run.known[SIDE] = Some(ManuallyDrop::new(Value::small_int(run.at.literal().value.get().into())));
+        run.reciprocal = (S::TRAITS & DIVIDES != 0).then(|| run.at.literal().reciprocal.get());
+        S::run(run)
+    }
+}
+
+/// `S`, where the right operand is a constant that the instruction holds as a `Value::word`.
+pub struct Word<S>(PhantomData<S>);
+
+impl<S: Step> Step for Word<S> {
+    const TRAITS: Traits = S::TRAITS;
+    type Plain = S;
+
+    #[inline(always)]
+    fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
+        run.word = Some(run.at.literal().value.get());
+        S::run(run)
+    }
+}
