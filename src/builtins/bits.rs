@@ -159,16 +159,31 @@ pub(super) fn not(arguments: &[&Value]) -> Result<Value> {
     Ok(combined(bits.length, &bits, &bits, |bits, _| !bits))
 }
 
+/// `$ZBITAND` or `$ZBITOR`. Either keeps the header that two strings of one length share.
+#[inline(always)]
+fn merged(
+    arguments: &[&Value],
+    length: impl Fn(usize, usize) -> usize,
+    combine: impl Fn(u128, u128) -> u128,
+) -> Result<Value> {
+    if let (Some((right, size @ 2..)), Some((left, left_size))) = (arguments[1].packed(), arguments[0].packed())
+        && (left_size, left as u8) == (size, right as u8)
+        && (left as u8) < 8
+    {
+        return Ok(Value::from_low_bytes(combine(left, right), size));
+    }
+    let (left, right) = (Bits::of(arguments[0])?, Bits::of(arguments[1])?);
+    Ok(combined(length(left.length, right.length), &left, &right, combine))
+}
+
 /// `$ZBITAND(bits,bits)`: as long as the shorter.
 pub(super) fn and(arguments: &[&Value]) -> Result<Value> {
-    let (left, right) = (Bits::of(arguments[0])?, Bits::of(arguments[1])?);
-    Ok(combined(left.length.min(right.length), &left, &right, |left, right| left & right))
+    merged(arguments, usize::min, |left, right| left & right)
 }
 
 /// `$ZBITOR(bits,bits)`: as long as the longer.
 pub(super) fn or(arguments: &[&Value]) -> Result<Value> {
-    let (left, right) = (Bits::of(arguments[0])?, Bits::of(arguments[1])?);
-    Ok(combined(left.length.max(right.length), &left, &right, |left, right| left | right))
+    merged(arguments, usize::max, |left, right| left | right)
 }
 
 /// `$ZBITXOR(bits,bits)`: as long as the shorter. In GT.M it alone of the three clears the unused bits.

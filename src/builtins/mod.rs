@@ -30,12 +30,13 @@ use crate::value::Value;
 /// A function of its arguments, whose count the caller has checked.
 pub type Builtin = fn(&[&Value]) -> Result<Value>;
 
-/// The function, unless it needs the VM's state or has an entry point of its own above.
-pub fn lookup(function: Function) -> Option<Builtin> {
+/// The function of `count` arguments, unless it needs the VM's state or has an entry point of its own above.
+pub fn lookup(function: Function, count: usize) -> Option<Builtin> {
     Some(match function {
         Function::Char => strings::char,
         Function::Find => strings::find,
         Function::FNumber => numbers::fnumber,
+        Function::Justify if count == 3 => numbers::justify_number,
         Function::Justify => numbers::justify,
         Function::QLength => references::qlength,
         Function::QSubscript => references::qsubscript,

@@ -15,32 +15,30 @@ fn rounded(value: &Value, places: &Value) -> Result<Figure> {
     }
 }
 
-/// `$JUSTIFY(value,width[,places])`.
+/// `$JUSTIFY(value,width)`.
 pub(super) fn justify(arguments: &[&Value]) -> Result<Value> {
-    match *arguments {
-        [value, width, places] => justify_number(value, width, places),
-        _ => justify_text(arguments[0], arguments[1]),
+    #[inline(never)]
+    fn in_general(text: &Value, width: &Value) -> Result<Value> {
+        let width = width.to_int()?.max(0) as usize;
+        check_length(width)?;
+        Ok(text.to_string_form().justified(width))
+    }
+    match arguments[1].as_int().map(|width| width as usize) {
+        Some(width @ ..=MAX_STRING) if arguments[0].packed().is_some() => Ok(arguments[0].justified(width)),
+        _ => in_general(arguments[0], arguments[1]),
     }
 }
 
-#[inline(never)]
-fn justify_text(text: &Value, width: &Value) -> Result<Value> {
-    let width = width.to_int()?.max(0) as usize;
-    check_length(width)?;
-    let text = text.to_string_form();
-    let blanks = width.saturating_sub(text.string_length());
-    Ok(text.after_blanks(blanks))
+/// By far the commonest figure: a number with two places. The code for it is short and calls nothing.
+#[inline(always)]
+fn in_cents(value: &Value, places: &Value) -> Option<Figure> {
+    let 2 = places.as_int()? else { return None };
+    Figure::in_cents(value.as_number()?)
 }
 
-/// The commonest figures, which need no conversion and have few places. The code for them is short and calls nothing.
-#[inline(always)]
-fn plainly_rounded(value: &Value, places: &Value) -> Option<Figure> {
-    let places @ 0..=3 = places.as_int()? else { return None };
-    Some(Figure::rounded(value.as_number()?, places as i32))
-}
-
-#[inline(always)]
-fn justify_number(value: &Value, width: &Value, places: &Value) -> Result<Value> {
+/// `$JUSTIFY(value,width,places)`.
+pub(super) fn justify_number(arguments: &[&Value]) -> Result<Value> {
+    let (places, width, value) = (arguments[2], arguments[1], arguments[0]);
     #[inline(never)]
     fn in_general(value: &Value, width: &Value, places: &Value) -> Result<Value> {
         let width = width.to_int()?.max(0) as usize;
@@ -48,7 +46,7 @@ fn justify_number(value: &Value, width: &Value, places: &Value) -> Result<Value>
         quickly_justified(figure, width).map_or_else(|| figure.through_memory(minus(figure), None, width), Ok)
     }
     if let Some(width @ 0..) = width.as_int()
-        && let Some(figure) = plainly_rounded(value, places)
+        && let Some(figure) = in_cents(value, places)
         && let Some(result) = quickly_justified(figure, width as usize)
     {
         return Ok(result);
@@ -105,7 +103,7 @@ fn bad_codes(codes: &Value, asked: u8) -> Error {
 /// `$FNUMBER(value,codes[,places])`.
 pub(super) fn fnumber(arguments: &[&Value]) -> Result<Value> {
     if let [value, codes, places] = *arguments
-        && let Some(mut figure) = plainly_rounded(value, places)
+        && let Some(mut figure) = in_cents(value, places)
     {
         figure.grouped = codes.is_identical(&Value::from_byte(b','));
         if (figure.grouped || codes.is_empty())

@@ -88,6 +88,9 @@ impl Pieces {
     pub fn piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
         match first == last {
             true if self.record.is(text, delimiter) => self.record.piece(first),
+            _ if text.long_bytes().is_some_and(|bytes| bytes.len() >= LONG) => {
+                self.remembered_piece(text, delimiter, first, last)
+            }
             true => self.one_piece(text, delimiter, first),
             false => self.several(text, delimiter, first, last),
         }
@@ -101,7 +104,6 @@ impl Pieces {
             search::places_in_short(text, byte).map_or(Value::EMPTY, |places| cut(text, places, piece, piece))
         }
         match (search::only_byte(delimiter), text.long_bytes()) {
-            (_, Some(bytes)) if bytes.len() >= LONG => self.remembered_piece(text, delimiter, piece, piece),
             (Some(byte), Some(bytes)) if self.record.is_due(bytes) => self.record.take_apart(text, byte, piece),
             (Some(byte), _) if let Some(places) = search::places_in_long(text, byte) => cut(text, places, piece, piece),
             (Some(byte), _) if text.packed().is_some() => of_short(text, byte, piece),
@@ -113,7 +115,7 @@ impl Pieces {
     fn several(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
         match search::places_in_record(text, delimiter) {
             Some(places) => cut(text, places, first, last),
-            None => self.remembered_piece(text, delimiter, first, last),
+            None => self.scanned_piece(text, delimiter, first, last),
         }
     }
 

@@ -7,7 +7,7 @@ use super::*;
 use crate::value::{MAX_STRING, zwr};
 
 fn call(function: Function, arguments: &[Value]) -> Result<Value> {
-    lookup(function).unwrap()(&arguments.iter().collect::<Vec<_>>())
+    lookup(function, arguments.len()).unwrap()(&arguments.iter().collect::<Vec<_>>())
 }
 
 /// A function by its full name. The operators and the forms of SET have names here too.

@@ -273,7 +273,7 @@ impl Compiler<'_> {
             (Function::Ascii, &[text, ..]) => Op::Ascii { dst, text, position: or_first(1) },
             (Function::Length, &[text]) => Op::Length { dst, text },
             (Function::Length, &[text, delimiter]) => Op::CountPieces { dst, text, delimiter },
-            _ => match builtins::lookup(function).filter(|_| function != Function::ZSigProc) {
+            _ => match builtins::lookup(function, arguments.len()).filter(|_| function != Function::ZSigProc) {
                 Some(function) => Op::Builtin { dst, function, arguments },
                 None => Op::System(Box::new(System::Function { dst, function, arguments })),
             },

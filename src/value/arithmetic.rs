@@ -37,6 +37,9 @@ impl Number {
         const NEAR: i32 = PRECISION as i32 - 1;
         /// The sum of two mantissas below this size has at most 18 digits.
         const SMALL: i64 = 1 << 58;
+        if self.exponent | other.exponent == 0 && (self.mantissa + other.mantissa).abs() < LIMIT {
+            return Ok(Number { mantissa: self.mantissa + other.mantissa, exponent: 0 });
+        }
         if let Some(&[left, right]) = SCALES.get((self.exponent - other.exponent + NEAR) as u32 as usize)
             && let Some(left) = self.mantissa.checked_mul(left)
             && let Some(right) = other.mantissa.checked_mul(right)

@@ -30,8 +30,11 @@ static GROUPS: [u32; 1024] = {
 /// A number, and how its size is to be shown.
 #[derive(Clone, Copy)]
 pub struct Figure {
-    /// After any rounding, which may leave zeros at the end of the mantissa.
-    number: Number,
+    /// The mantissa's size after any rounding, which may leave zeros at its end.
+    size: u64,
+    exponent: i32,
+    /// Before any rounding.
+    is_negative: bool,
     places: usize,
     /// The fewest digits before the point.
     least_whole: usize,
@@ -41,35 +44,56 @@ pub struct Figure {
 
 impl Figure {
     #[inline(always)]
-    pub fn canonical(number: Number) -> Figure {
-        let places = (-number.exponent).max(0) as usize;
-        Figure { number, places, least_whole: usize::from(number.mantissa == 0), grouped: false }
+    pub fn canonical(Number { mantissa, exponent }: Number) -> Figure {
+        let (places, least_whole) = ((-exponent).max(0) as usize, usize::from(mantissa == 0));
+        Figure {
+            size: mantissa.unsigned_abs(),
+            exponent,
+            is_negative: mantissa < 0,
+            places,
+            least_whole,
+            grouped: false,
+        }
     }
 
     /// With just so many decimal places. This is the one place where M rounds: half away from zero.
     #[inline(always)]
-    pub fn rounded(mut number: Number, places: i32) -> Figure {
+    pub fn rounded(number: Number, places: i32) -> Figure {
+        let mut figure = Figure { places: places as usize, least_whole: 1, ..Figure::canonical(number) };
         if let excess @ 1.. = -number.exponent - places {
-            let size = drop_digits(number.mantissa.unsigned_abs() + ten_to(excess as u32) / 2, excess as u32);
-            number = Number { mantissa: with_sign(size, number.mantissa < 0), exponent: -places };
+            figure.size = drop_digits(figure.size + ten_to(excess as u32) / 2, excess as u32);
+            figure.exponent = -places;
         }
-        Figure { number, places: places as usize, least_whole: 1, grouped: false }
+        figure
+    }
+
+    /// `rounded` to two places, for a number that is not huge. With the exponent a constant, much code folds away.
+    #[inline(always)]
+    pub fn in_cents(number: Number) -> Option<Figure> {
+        let figure = Figure::rounded(number, 2);
+        let size = match number.exponent {
+            ..-2 => figure.size,
+            exponent @ -2..=0 if figure.size < ten_to(16) => figure.size * ten_to((exponent + 2) as u32),
+            _ => return None,
+        };
+        Some(Figure { size, exponent: -2, ..figure })
     }
 
     /// -1, 0 or 1, after any rounding.
     #[inline(always)]
     pub fn sign(&self) -> i64 {
-        self.number.mantissa.signum()
+        with_sign(self.size.min(1), self.is_negative)
     }
 
     /// The number, if its canonical text is just what this figure shows after a minus sign. A program that rounds to
     /// calculate further then has no text written and read back.
     #[inline(always)]
     pub fn as_canonical(&self) -> Option<Number> {
-        let (size, places) = (self.number.mantissa.unsigned_abs(), self.places as u32);
-        let is_same = places == 0
-            || self.number.exponent == -(places as i32) && size >= ten_to(places) && !size.is_multiple_of(10);
-        (is_same && !self.grouped).then_some(self.number)
+        let (size, places) = (self.size, self.places as u32);
+        let is_same =
+            places == 0 || self.exponent == -(places as i32) && size >= ten_to(places) && !size.is_multiple_of(10);
+        (is_same && !self.grouped)
+            .then_some(Number { mantissa: with_sign(size, self.is_negative), exponent: self.exponent })
     }
 
     /// The size between `prefix` and `suffix`, at the right of `width` columns.
@@ -84,18 +108,21 @@ impl Figure {
     /// `to_value`, if what is before the point and the rest each fit a word, and the whole is a short string.
     #[inline(always)]
     pub fn to_short(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Option<Value> {
-        let (size, own_places) = (self.number.mantissa.unsigned_abs(), -self.number.exponent as u32);
+        let (size, own_places) = (self.size, -self.exponent as u32);
         if own_places > 7 || self.places + usize::from(suffix.is_some()) > 7 {
             return None;
         }
         let whole = drop_digits(size, own_places);
         let fraction = size - whole * ten_to(own_places);
-        let (left, zeros) = match whole {
-            ..1_000_000 if self.grouped => (group(whole / 1000) | group(whole % 1000) << 32, group(0) | group(0) << 32),
-            ..10_000_000 if !self.grouped => (eight_digits(whole as u32), ZEROS),
+        // The digits are counted while they are being worked out, since the time goes in waiting for each step.
+        let digits = self.whole_digits();
+        let (left, unused) = match digits {
+            ..=6 if self.grouped => {
+                (group(whole / 1000) | group(whole % 1000) << 32, 8 - digits - usize::from(digits > 3))
+            }
+            ..=7 if !self.grouped => (eight_digits(whole as u32), 8 - digits),
             _ => return None,
         };
-        let unused = (left ^ zeros | (self.least_whole as u64) << 56).trailing_zeros() as usize / 8;
 
         let right = match self.places {
             ..=3 => group(fraction * ten_to(3 - own_places)),
@@ -138,7 +165,7 @@ impl Figure {
 
     #[inline(always)]
     fn whole_digits(&self) -> usize {
-        let digits = digit_count(self.number.mantissa.unsigned_abs()) as i32 + self.number.exponent;
+        let digits = digit_count(self.size) as i32 + self.exponent;
         digits.max(self.least_whole as i32) as usize
     }
 
@@ -151,7 +178,7 @@ impl Figure {
     /// Writes the size up to `end`, over zeros, and says where it starts.
     #[inline(always)]
     fn write(&self, room: &mut [u8], end: usize) -> usize {
-        let (mut whole, exponent) = (self.number.mantissa.unsigned_abs(), self.number.exponent);
+        let (mut whole, exponent) = (self.size, self.exponent);
         let (mut at, stride) = (end - self.places, 3 + usize::from(self.grouped));
         if self.places > 0 {
             let own_places = (-exponent).max(0) as u32;
@@ -240,12 +267,9 @@ pub fn three_digits(size: u64) -> u64 {
 /// The eight digits of a size below 1E8, the first in the lowest byte.
 #[inline(always)]
 pub fn eight_digits(size: u32) -> u64 {
-    // The size in millions, in fixed point. Multiplying its fraction by 1000 brings up the next three digits.
-    const POINT: u32 = 54;
-    let next = |fixed: u64| fixed % (1 << POINT) * 1000;
-    let millions = u64::from(size).wrapping_mul((1 << POINT) / 1_000_000 + 1);
-    let digits = |fixed: u64| three_digits(fixed >> POINT);
-    digits(millions) >> 8 | digits(next(millions)) << 16 | digits(next(next(millions))) << 40
+    let (millions, thousands) = (size / 1_000_000, size / 1000);
+    let digits = |size: u32| three_digits(size.into());
+    digits(millions) >> 8 | digits(thousands - millions * 1000) << 16 | digits(size - thousands * 1000) << 40
 }
 
 impl Number {
@@ -295,13 +319,21 @@ mod tests {
             let number = Number::new(if random.bool() { size } else { -size }, exponent).unwrap();
             assert_eq!(number.to_string_value().as_bytes(), Some(Digits::new().write_long(number)));
 
-            let mut figure =
-                if random.bool() { Figure::canonical(number) } else { Figure::rounded(number, random.i32(0..10)) };
+            let mut figure = match random.u8(..3) {
+                0 => Figure::canonical(number),
+                1 => Figure::rounded(number, random.i32(0..10)),
+                _ => Figure::rounded(number, 2),
+            };
             figure.grouped = random.bool();
             let [prefix, suffix] = [b'(', b')'].map(|mark| random.bool().then_some(mark));
             let width = random.usize(..18);
             let expected = figure.through_memory(prefix, suffix, width).unwrap();
             assert_eq!(figure.to_value(prefix, suffix, width).unwrap(), expected);
+            if let Some(cents) = Figure::in_cents(number).filter(|_| figure.places == 2 && figure.least_whole == 1) {
+                let cents = Figure { grouped: figure.grouped, ..cents };
+                assert_eq!(cents.to_value(prefix, suffix, width).unwrap(), expected);
+                assert_eq!((cents.sign(), cents.as_canonical()), (figure.sign(), figure.as_canonical()));
+            }
             if let Some(same) = figure.as_canonical() {
                 let text = figure.through_memory((figure.sign() < 0).then_some(b'-'), None, 0).unwrap();
                 assert_eq!(text.canonical_number(), Some(same));

@@ -23,14 +23,19 @@ fn non_digits(digits: u64) -> u64 {
 /// The size and exponent of the number that `text` begins with, if it has no sign, no `E` and at most seven digits.
 #[inline(always)]
 fn short_decimal(text: u128) -> Option<(u64, i32)> {
-    let (mut digits, later) = (text as u64 ^ ZEROS, (text >> 8) as u64 ^ ZEROS);
-    let point = non_digits(digits).trailing_zeros() & 0x38;
-    // All that follows a point moves down over it.
-    let after_point = if (digits >> point) as u8 == b'.' ^ b'0' { u64::MAX << point } else { 0 };
-    digits = digits & !after_point | later & after_point;
-    let end = non_digits(digits).trailing_zeros() & 0x38;
-    (end > 0 && (digits >> end) as u8 != b'E' ^ b'0')
-        .then(|| (eight_digits_value(digits << (64 - end)), (point as i32 - end as i32) >> 3))
+    let digits = text as u64 ^ ZEROS;
+    let length = |digits: u64| non_digits(digits).trailing_zeros() & 0x38;
+    let (point, byte_at) = (length(digits), |digits: u64, bit: u32| (digits >> bit) as u8 ^ b'0');
+    let value = |digits: u64, end: u32| {
+        (end > 0 && byte_at(digits, end) != b'E').then(|| eight_digits_value(digits << (64 - end)))
+    };
+    if byte_at(digits, point) != b'.' {
+        return Some((value(digits, point)?, 0));
+    }
+    // All that follows the point moves down over it.
+    let digits = digits ^ (digits ^ (text >> 8) as u64 ^ ZEROS) & u64::MAX << point;
+    let end = length(digits);
+    Some((value(digits, end)?, (point as i32 - end as i32) >> 3))
 }
 
 impl Value {

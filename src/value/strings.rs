@@ -27,15 +27,18 @@ pub(super) const fn low_bytes(length: usize) -> u128 {
     MASKS[length & 0xf]
 }
 
-/// For each length of a short string, ones where a value has its bytes.
-const AFTER_TAG: [u128; 16] = {
-    let (mut masks, mut length) = ([0; 16], 0);
-    while length < masks.len() {
-        masks[length] = low_bytes(length) << 8;
+/// For each length of a short string, `byte` wherever a value has its bytes.
+const fn after_tag(byte: u8) -> [u128; 16] {
+    let (mut words, mut length) = ([0; 16], 0);
+    while length < words.len() {
+        words[length] = (u128::from_le_bytes([byte; 16]) & low_bytes(length)) << 8;
         length += 1;
     }
-    masks
-};
+    words
+}
+
+const AFTER_TAG: [u128; 16] = after_tag(0xff);
+const BLANKS: [u128; 16] = after_tag(b' ');
 
 /// Sixteen copies of `byte`.
 #[inline(always)]
@@ -62,8 +65,7 @@ impl Value {
     /// into the last blank, to make a sign of it.
     #[inline(always)]
     pub(super) fn from_padded(bytes: u128, blanks: usize, length: usize) -> Value {
-        let padding = spread(b' ') & AFTER_TAG[blanks & 0xf];
-        Value::from_packed((bytes << (8 * (blanks & 0xf)) ^ padding) >> 8, length)
+        Value::from_packed((bytes << (8 * (blanks & 0xf)) ^ BLANKS[blanks & 0xf]) >> 8, length)
     }
 
     /// The length of a value that is held as a string.
@@ -154,31 +156,21 @@ impl Value {
         }
     }
 
-    /// A value that is held as a string, with `count` blanks before it. The caller checks M's limit on length.
+    /// A value that is held as a string, at the right of `width` columns. The caller checks M's limit on length.
     #[inline(always)]
-    pub fn after_blanks(self, count: usize) -> Value {
+    pub fn justified(&self, width: usize) -> Value {
         #[inline(never)]
-        fn long(text: Value, count: usize) -> Value {
-            let bytes = text.bytes();
-            Value::filled(count + bytes.len(), b' ', |out| out[count..].copy_from_slice(bytes))
+        fn long(text: &Value, width: usize) -> Value {
+            let Some(count @ 1..) = width.checked_sub(text.string_length()) else { return text.clone() };
+            Value::filled(width, b' ', |out| out[count..].copy_from_slice(text.bytes()))
         }
-        #[inline(never)]
-        fn ending_with(last: u128, length: usize) -> Value {
-            Value::filled(length.max(SHORT_CAPACITY + 1), b' ', |out| {
-                out.last_chunk_mut().into_iter().for_each(|end| *end = last.to_le_bytes());
-            })
+        let Some((bytes, length)) = self.packed() else { return long(self, width) };
+        if width <= SHORT_CAPACITY {
+            return Value::from_padded(bytes << 8, width.saturating_sub(length), width.max(length));
         }
-        match self.packed() {
-            Some((bytes, length)) if count + length <= SHORT_CAPACITY => {
-                Value::from_padded(bytes << 8, count, count + length)
-            }
-            Some((bytes, length)) => {
-                let blanks = spread(b' ') & (AFTER_TAG[SHORT_CAPACITY - length] | 0xff);
-                ending_with(bytes << 8 << (8 * (SHORT_CAPACITY - length)) | blanks, count + length)
-            }
-            _ if count == 0 => self,
-            _ => long(self, count),
-        }
+        let blanks = SHORT_CAPACITY - length;
+        let last = bytes << 8 << (8 * blanks) | BLANKS[blanks] | u128::from(b' ');
+        Value::filled(width, b' ', |out| out.last_chunk_mut().into_iter().for_each(|end| *end = last.to_le_bytes()))
     }
 
     /// Appends `count` copies of `byte` and then the string `new`, to a string or to an undefined value. A record is

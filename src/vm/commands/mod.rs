@@ -81,7 +81,7 @@ impl<H: Hooks> Vm<H> {
                 let first = self.locals.read(arguments[0])?.clone();
                 let second = arguments.get(1).map(|&slot| self.locals.read(slot).cloned()).transpose()?;
                 arguments.iter().skip(2).try_for_each(|&slot| self.locals.read(slot).map(drop))?;
-                let result = match (function, builtins::lookup(function), &second) {
+                let result = match (function, builtins::lookup(function, arguments.len()), &second) {
                     (_, Some(visible), Some(second)) => self.publish().and_then(|()| visible(&[&first, second])),
                     (Function::Stack, ..) => self.stack_function(first.to_int()?, second.as_ref()),
                     _ => self.view_function(&first),
