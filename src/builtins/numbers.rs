@@ -43,7 +43,10 @@ pub(super) fn justify_number(arguments: &[&Value]) -> Result<Value> {
     fn in_general(value: &Value, width: &Value, places: &Value) -> Result<Value> {
         let width = width.to_int()?.max(0) as usize;
         let figure = rounded(value, places)?;
-        quickly_justified(figure, width).map_or_else(|| figure.through_memory(minus(figure), None, width), Ok)
+        match figure.as_canonical() {
+            Some(number) if width <= 1 => Ok(number.into()),
+            _ => figure.to_value(minus(figure), None, width),
+        }
     }
     if let Some(width @ 0..) = width.as_int()
         && let Some(figure) = in_cents(value, places)
@@ -58,7 +61,7 @@ pub(super) fn justify_number(arguments: &[&Value]) -> Result<Value> {
 fn quickly_justified(figure: Figure, width: usize) -> Option<Value> {
     match width {
         ..=1 if let Some(number) = figure.as_canonical() => Some(number.into()),
-        _ => figure.to_short(minus(figure), None, width),
+        _ => figure.to_word(width),
     }
 }
 
@@ -106,7 +109,11 @@ pub(super) fn fnumber(arguments: &[&Value]) -> Result<Value> {
         && let Some(mut figure) = in_cents(value, places)
     {
         figure.grouped = codes.is_identical(&Value::from_byte(b','));
-        if (figure.grouped || codes.is_empty())
+        if figure.grouped
+            && let Some(result) = figure.to_short(minus(figure), None, 0)
+        {
+            return Ok(result);
+        } else if codes.is_empty()
             && let Some(result) = quickly_justified(figure, 0)
         {
             return Ok(result);
@@ -131,6 +138,11 @@ fn any_fnumber(arguments: &[&Value]) -> Result<Value> {
         return Err(bad_codes(arguments[1], asked));
     }
     figure.grouped = asked & GROUPED != 0;
+    if asked == 0
+        && let Some(number) = figure.as_canonical()
+    {
+        return Ok(number.into());
+    }
     let sign =
         minus(figure).filter(|_| asked & NO_MINUS == 0).or((figure.sign() > 0 && asked & PLUS != 0).then_some(b'+'));
     let (prefix, suffix) = match sign {

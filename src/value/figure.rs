@@ -105,6 +105,26 @@ impl Figure {
         }
     }
 
+    /// `to_value` with a minus sign, if there are at most seven digits, a point among them and no commas.
+    #[inline(always)]
+    pub fn to_word(self, width: usize) -> Option<Value> {
+        let is_plain = (1..=6).contains(&self.places) && self.exponent == -(self.places as i32) && !self.grouped;
+        if !is_plain || self.size >= 10_000_000 || width > SHORT_CAPACITY {
+            return None;
+        }
+        let (digits, point) = (eight_digits(self.size as u32), 8 * (7 - self.places));
+        let after_point = u64::MAX << point;
+        let word = digits >> 8 & !after_point | u64::from(b'.') << point | digits & after_point << 8;
+        let unused_bits = (word ^ ZEROS | (self.least_whole as u64) << (point - 8)).trailing_zeros() & 0x38;
+        let (text, length) = (u128::from(word >> unused_bits), 8 - unused_bits as usize / 8);
+        if width == 0 && !self.is_negative {
+            return Some(Value::from_packed(text, length));
+        }
+        let has_sign = self.is_negative && self.size > 0;
+        let width = width.max(length + usize::from(has_sign));
+        Some(Value::from_padded(text << 8 | u128::from(u8::from(has_sign) * (b'-' ^ b' ')), width - length, width))
+    }
+
     /// `to_value`, if what is before the point and the rest each fit a word, and the whole is a short string.
     #[inline(always)]
     pub fn to_short(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Option<Value> {
@@ -114,15 +134,12 @@ impl Figure {
         }
         let whole = drop_digits(size, own_places);
         let fraction = size - whole * ten_to(own_places);
-        // The digits are counted while they are being worked out, since the time goes in waiting for each step.
-        let digits = self.whole_digits();
-        let (left, unused) = match digits {
-            ..=6 if self.grouped => {
-                (group(whole / 1000) | group(whole % 1000) << 32, 8 - digits - usize::from(digits > 3))
-            }
-            ..=7 if !self.grouped => (eight_digits(whole as u32), 8 - digits),
+        let (left, zeros) = match whole {
+            ..1_000_000 if self.grouped => (group(whole / 1000) | group(whole % 1000) << 32, group(0) | group(0) << 32),
+            ..10_000_000 if !self.grouped => (eight_digits(whole as u32), ZEROS),
             _ => return None,
         };
+        let unused = (left ^ zeros | (self.least_whole as u64) << 56).trailing_zeros() as usize / 8;
 
         let right = match self.places {
             ..=3 => group(fraction * ten_to(3 - own_places)),
@@ -142,7 +159,7 @@ impl Figure {
 
     /// `to_value`, for any figure.
     #[inline(never)]
-    pub fn through_memory(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
+    fn through_memory(self, prefix: Option<u8>, suffix: Option<u8>, width: usize) -> Result<Value> {
         let length = usize::from(prefix.is_some()) + self.length() + usize::from(suffix.is_some());
         let width = width.max(length);
         let (mut stack, mut heap) = ([b'0'; MARGIN + 32], None);
@@ -294,13 +311,16 @@ impl Number {
     /// The canonical text of most numbers that have a short one.
     #[inline(always)]
     fn to_short_text(self) -> Option<Value> {
-        if let (0, size @ 100_000_000..1_000_000_000_000_000) = (self.exponent, self.mantissa) {
+        let figure = Figure::canonical(self);
+        if let Some(text) = self.to_eight_digits() {
+            Some(text)
+        } else if let Some(text) = figure.to_word(0) {
+            Some(text)
+        } else if let (0, size @ 100_000_000..1_000_000_000_000_000) = (self.exponent, self.mantissa) {
             let first = Number { mantissa: size / 100_000_000, ..self }.to_eight_digits()?;
-            return first.concat_short(&Value::from_packed(eight_digits((size % 100_000_000) as u32).into(), 8));
-        }
-        match self.to_eight_digits() {
-            None => Figure::canonical(self).to_short((self.mantissa < 0).then_some(b'-'), None, 0),
-            natural => natural,
+            first.concat_short(&Value::from_packed(eight_digits((size % 100_000_000) as u32).into(), 8))
+        } else {
+            figure.to_short((self.mantissa < 0).then_some(b'-'), None, 0)
         }
     }
 }
@@ -329,9 +349,13 @@ mod tests {
             let width = random.usize(..18);
             let expected = figure.through_memory(prefix, suffix, width).unwrap();
             assert_eq!(figure.to_value(prefix, suffix, width).unwrap(), expected);
+            let signed =
+                |figure: Figure| figure.through_memory((figure.sign() < 0).then_some(b'-'), None, width).unwrap();
+            assert!(figure.to_word(width).is_none_or(|text| text == signed(figure)));
             if let Some(cents) = Figure::in_cents(number).filter(|_| figure.places == 2 && figure.least_whole == 1) {
                 let cents = Figure { grouped: figure.grouped, ..cents };
                 assert_eq!(cents.to_value(prefix, suffix, width).unwrap(), expected);
+                assert!(cents.to_word(width).is_none_or(|text| text == signed(figure)));
                 assert_eq!((cents.sign(), cents.as_canonical()), (figure.sign(), figure.as_canonical()));
             }
             if let Some(same) = figure.as_canonical() {
