@@ -48,7 +48,7 @@ pub(super) fn justify_number(arguments: &[&Value]) -> Result<Value> {
             _ => figure.to_value(minus(figure), None, width),
         }
     }
-    if let Some(width @ 0..) = width.as_int()
+    if let Some(width @ 0..16) = width.as_int()
         && let Some(figure) = in_cents(value, places)
         && let Some(result) = quickly_justified(figure, width as usize)
     {

@@ -101,9 +101,13 @@ impl Tables {
 
 /// `$TRANSLATE(text[,from[,to]])`.
 pub(super) fn translate(arguments: &[&Value]) -> Result<Value> {
-    let empty = Value::EMPTY;
-    let [from, to] = [1, 2].map(|index| arguments.get(index).copied().unwrap_or(&empty));
-    Ok(TABLES.with_borrow_mut(|tables| tables.get(from, to).apply(arguments[0])))
+    #[inline(never)]
+    fn deleting(arguments: &[&Value]) -> Result<Value> {
+        let empty = Value::EMPTY;
+        translate(&[arguments[0], arguments.get(1).copied().unwrap_or(&empty), &empty])
+    }
+    let [text, from, to] = *arguments else { return deleting(arguments) };
+    Ok(TABLES.with_borrow_mut(|tables| tables.get(from, to).apply(text)))
 }
 
 /// `$ZCONVERT(text,case)`, to upper, lower or title case. Only ASCII letters change.

@@ -14,7 +14,7 @@ pub struct CountingAllocator;
 
 /// The bytes that this thread has asked for so far, whether or not it has freed them.
 pub(super) fn bytes_allocated() -> u64 {
-    ALLOCATED.get()
+    ALLOCATED.get().wrapping_add(crate::value::bytes_reused())
 }
 
 #[inline(always)]

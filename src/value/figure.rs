@@ -33,7 +33,7 @@ pub struct Figure {
     /// The mantissa's size after any rounding, which may leave zeros at its end.
     size: u64,
     exponent: i32,
-    /// Before any rounding.
+    /// False for one that was rounded to 0.
     is_negative: bool,
     places: usize,
     /// The fewest digits before the point.
@@ -62,7 +62,7 @@ impl Figure {
         let mut figure = Figure { places: places as usize, least_whole: 1, ..Figure::canonical(number) };
         if let excess @ 1.. = -number.exponent - places {
             figure.size = drop_digits(figure.size + ten_to(excess as u32) / 2, excess as u32);
-            figure.exponent = -places;
+            (figure.exponent, figure.is_negative) = (-places, figure.is_negative & (figure.size > 0));
         }
         figure
     }
@@ -117,12 +117,12 @@ impl Figure {
         let word = digits >> 8 & !after_point | u64::from(b'.') << point | digits & after_point << 8;
         let unused_bits = (word ^ ZEROS | (self.least_whole as u64) << (point - 8)).trailing_zeros() & 0x38;
         let (text, length) = (u128::from(word >> unused_bits), 8 - unused_bits as usize / 8);
-        if width == 0 && !self.is_negative {
+        if self.least_whole == 0 && width == 0 && !self.is_negative {
             return Some(Value::from_packed(text, length));
         }
-        let has_sign = self.is_negative && self.size > 0;
-        let width = width.max(length + usize::from(has_sign));
-        Some(Value::from_padded(text << 8 | u128::from(u8::from(has_sign) * (b'-' ^ b' ')), width - length, width))
+        let signs = usize::from(self.is_negative);
+        let width = width.max(length + signs);
+        Some(Value::from_padded(text << 8 | (signs * usize::from(b'-' ^ b' ')) as u128, width - length, width))
     }
 
     /// `to_value`, if what is before the point and the rest each fit a word, and the whole is a short string.

@@ -6,6 +6,7 @@ mod figure;
 mod number;
 mod parse;
 mod repr;
+mod spare;
 mod strings;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub use figure::{Digits, Figure, eight_digits, three_digits};
 pub use number::Number;
 pub use parse::leading_natural;
 pub use repr::Value;
+pub use spare::bytes_reused;
 
 use crate::error::{Code, Error, Result};
 

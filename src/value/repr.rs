@@ -15,7 +15,10 @@
 use std::alloc::{self, Layout};
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::{mem, ptr, slice};
+
+use super::spare;
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("a value's layout assumes a 64-bit little-endian machine");
@@ -145,9 +148,11 @@ impl Value {
     unsafe fn allocate(length: usize, capacity: usize, write: impl FnOnce(*mut u8)) -> Value {
         let capacity = u32::try_from(capacity.max(length).next_multiple_of(16)).expect("a string is under 4 GiB");
         let layout = Buffer::layout(capacity as usize);
-        // SAFETY: the layout is not empty, and has room for the header and for `length` bytes after it.
+        // SAFETY: the layout is not empty, and has room for the header and for `length` bytes after it. A spare
+        // block was allocated with this same layout.
         unsafe {
-            let buffer = alloc::alloc(layout).cast::<Buffer>();
+            let buffer =
+                spare::take(layout.size()).map_or_else(|| alloc::alloc(layout), NonNull::as_ptr).cast::<Buffer>();
             if buffer.is_null() {
                 alloc::handle_alloc_error(layout);
             }
@@ -183,7 +188,12 @@ impl Value {
         // SAFETY: all `length` bytes are written before they become a slice, and nothing else points to them yet.
         unsafe {
             Value::allocate(length, length, |start| {
-                start.write_bytes(byte, length);
+                // Two overlapping fills of a fixed size need no call.
+                match length {
+                    ..=32 => [0, length - 16].into_iter().for_each(|at| start.add(at).write_bytes(byte, 16)),
+                    33..=64 => [0, length - 32].into_iter().for_each(|at| start.add(at).write_bytes(byte, 32)),
+                    _ => start.write_bytes(byte, length),
+                }
                 edit(slice::from_raw_parts_mut(start, length));
             })
         }
@@ -514,7 +524,10 @@ impl Drop for Value {
             unsafe {
                 (*buffer).owners -= 1;
                 if (*buffer).owners == 0 {
-                    alloc::dealloc(buffer.cast(), Buffer::layout((*buffer).capacity as usize));
+                    let layout = Buffer::layout((*buffer).capacity as usize);
+                    if let Some(unwanted) = spare::keep(NonNull::new_unchecked(buffer).cast(), layout.size()) {
+                        alloc::dealloc(unwanted.as_ptr(), layout);
+                    }
                 }
             }
         }
