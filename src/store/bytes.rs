@@ -21,6 +21,11 @@ static MASKS: [u8; LONGEST + SLACK] = {
 };
 
 #[inline(always)]
+fn mask(length: usize) -> &'static [u8; SLACK] {
+    MASKS[!length & LONGEST..].first_chunk().unwrap_or(&[0; SLACK])
+}
+
+#[inline(always)]
 fn word_of(bytes: &[u8], index: usize) -> u64 {
     u64::from_le_bytes(bytes.as_chunks().0[index])
 }
@@ -63,7 +68,7 @@ impl<'a> Span<'a> {
 
     /// The `SLACK` bytes from its start.
     #[inline(always)]
-    fn window(self) -> &'a [u8; SLACK] {
+    pub fn window(self) -> &'a [u8; SLACK] {
         // SAFETY: they end no later than the slack does.
         unsafe { &*self.start.cast() }
     }
@@ -80,21 +85,17 @@ impl<'a> Span<'a> {
         Span { start: self.start.wrapping_add(count), length: self.length - count, ..self }
     }
 
-    #[inline(always)]
-    fn mask(self) -> &'static [u8] {
-        &MASKS[!self.length & LONGEST..][..SLACK]
-    }
-
     /// The first eight bytes, padded with zeros, as an integer that orders as they do.
     #[inline(always)]
     pub fn word(self) -> u64 {
-        (word_of(self.window(), 0) & word_of(self.mask(), 0)).swap_bytes()
+        (word_of(self.window(), 0) & word_of(mask(self.length), 0)).swap_bytes()
     }
 
     /// Likewise, the first sixteen.
     #[inline(always)]
     pub fn head(self) -> u128 {
-        u128::from(self.word()) << 64 | u128::from((word_of(self.window(), 1) & word_of(self.mask(), 1)).swap_bytes())
+        u128::from(self.word()) << 64
+            | u128::from((word_of(self.window(), 1) & word_of(mask(self.length), 1)).swap_bytes())
     }
 
     /// Those of the first eight bytes that come before any zero, as the name in a key does; the first lowest.
@@ -108,7 +109,7 @@ impl<'a> Span<'a> {
     /// The last eight bytes, or the first if there are fewer, in no useful order.
     #[inline(always)]
     pub fn last_word(self) -> u64 {
-        word_of(self.skip(self.length.saturating_sub(8)).window(), 0) & word_of(self.mask(), 0)
+        word_of(self.skip(self.length.saturating_sub(8)).window(), 0) & word_of(mask(self.length), 0)
     }
 
     #[inline(always)]
@@ -134,11 +135,14 @@ impl<'a> Span<'a> {
         fn goes_on_with(ours: Span, start: Span) -> bool {
             ours.skip(SLACK).starts_with(start.skip(SLACK))
         }
-        let (ours, theirs, mask) = (self.window(), start.window(), start.mask());
-        let difference = |index| (word_of(ours, index) ^ word_of(theirs, index)) & word_of(mask, index);
-        self.length >= start.length
-            && difference(0) | difference(1) == 0
-            && (start.length <= SLACK || goes_on_with(self, start))
+        self.starts_as(start.window(), start.length) && (start.length <= SLACK || goes_on_with(self, start))
+    }
+
+    /// Whether it could start with some bytes of this `length`, whose `window` this is.
+    #[inline(always)]
+    pub fn starts_as(self, window: &[u8; SLACK], length: usize) -> bool {
+        let whole = |bytes: &[u8; SLACK]| u128::from_ne_bytes(*bytes);
+        self.length >= length && (whole(self.window()) ^ whole(window)) & whole(mask(length)) == 0
     }
 
     /// Copies it to the start of `target`, and may spoil the rest of that.

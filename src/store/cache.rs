@@ -28,6 +28,13 @@ fn finger(key: Span) -> usize {
     ((name.rotate_left(24) ^ start).wrapping_mul(MIXER) >> (64 - FINGERS.ilog2())) as usize
 }
 
+#[derive(Clone, Copy, Default)]
+struct Finger {
+    id: Id,
+    /// It has stayed in one block for two searches. One that jumps about is not worth a try.
+    is_steady: bool,
+}
+
 pub struct Cache {
     blocks: Vec<Cached>,
     vacant: Vec<Id>,
@@ -37,7 +44,7 @@ pub struct Cache {
     /// The block last searched, which is tried before any other.
     latest: Id,
     /// The block last used for each global or index, so that a loop over several finds each without a search.
-    fingers: [Id; FINGERS],
+    fingers: [Finger; FINGERS],
     hand: usize,
     /// The memory that the blocks of each `Form` have taken for changes.
     weights: [usize; 3],
@@ -52,7 +59,7 @@ impl Cache {
             lent: Vec::new(),
             directory: Directory::default(),
             latest: 0,
-            fingers: [0; FINGERS],
+            fingers: [Finger::default(); FINGERS],
             hand: 0,
             weights: [0; 3],
         }
@@ -71,27 +78,27 @@ impl Cache {
         Some((self.latest, self.blocks.get_mut(usize::from(self.latest))?.block.search_again(key)?))
     }
 
-    /// The block last searched for keys that start as this one does becomes the latest. Gives its finger.
+    /// Searches the block that a finger or the directory points to, if it is plainly the right one. If not, gives the
+    /// only one that may cover the key.
     #[inline(always)]
-    pub fn follow_finger(&mut self, key: Span) -> usize {
-        let finger = finger(key);
-        self.latest = self.fingers[finger];
-        finger
+    pub fn search_any(&mut self, key: Span) -> Result<(Id, Found), Option<Id>> {
+        let number = finger(key);
+        let finger = self.fingers[number];
+        if finger.is_steady {
+            self.latest = finger.id;
+            if let Some(found) = self.search_latest(key) {
+                return Ok(found);
+            }
+        }
+        let id = self.first_ending_after(key).ok_or(None)?;
+        prefetch(std::ptr::from_ref(&self[id]).cast(), size_of::<Cached>());
+        (self.latest, self.fingers[number]) = (id, Finger { id, is_steady: id == finger.id });
+        self[id].block.search_anew(key).map(|found| (id, found)).ok_or(Some(id))
     }
 
     #[inline(always)]
-    pub fn move_finger(&mut self, finger: usize, id: Id) {
-        (self.latest, self.fingers[finger]) = (id, id);
-    }
-
-    /// The block that covers the key, which may be absent.
-    #[inline(always)]
-    pub fn find(&self, key: Span) -> Option<Id> {
-        let position = self.directory.seek(key.head(), |id| self[id].block.upper().compare(key).is_le());
-        let id = self.directory.get(position)?;
-        let start = std::ptr::from_ref(&self[id]).cast::<u8>();
-        prefetch(start, size_of::<Cached>());
-        self[id].block.starts_by(key).then_some(id)
+    pub fn first_ending_after(&self, key: Span) -> Option<Id> {
+        self.directory.get(self.directory.seek(key.head(), |id| self[id].block.upper().compare(key).is_le()))
     }
 
     /// Where the block whose upper bound is `bound` is, or would go.

@@ -12,7 +12,7 @@
 //!
 //! A fraction is a byte for each two digits: twice their value, plus 1 if more follow.
 
-use super::bytes::{Buffer, Span};
+use super::bytes::{Buffer, SLACK, Span};
 use crate::value::{Number, Value};
 
 const EMPTY: u8 = 0x01;
@@ -137,7 +137,15 @@ pub fn length(bytes: Span) -> usize {
     if first >= SMALL && more < 8 && word >> (56 - 8 * more) & 1 == 0 && more < bytes.len() {
         return 1 + more;
     }
-    any_length(bytes.bytes())
+    let end = first_zero(bytes.window());
+    if first == TEXT && end < SLACK.min(bytes.len()) { end + 1 } else { any_length(bytes.bytes()) }
+}
+
+/// Only a zero borrows when 1 is taken from each byte, and the lowest byte that does is the first of them.
+#[inline(always)]
+fn first_zero(window: &[u8; SLACK]) -> usize {
+    let (bytes, ones) = (u128::from_le_bytes(*window), u128::MAX / 0xff);
+    (bytes.wrapping_sub(ones) & !bytes & (0x80 * ones)).trailing_zeros() as usize / 8
 }
 
 #[inline(never)]
@@ -161,25 +169,41 @@ fn any_length(bytes: &[u8]) -> usize {
 /// The subscript that takes all of `bytes`.
 #[inline(always)]
 pub fn read(bytes: &[u8]) -> Value {
-    const TWO: u8 = WIDE + 1;
-    const THREE: u8 = WIDE + 2;
-    const FOUR: u8 = WIDE + 3;
-    let doubled = match *bytes {
-        [small @ SMALL..WIDE] => u32::from(small - SMALL),
-        [TWO, low] => low.into(),
-        [THREE, middle, low] => u32::from_be_bytes([0, 0, middle, low]),
-        [FOUR, high, middle, low] => u32::from_be_bytes([0, high, middle, low]),
-        _ => return read_any(bytes),
+    split_short(bytes).map_or_else(|| read_any(bytes), |(whole, _)| whole)
+}
+
+/// The first subscript, and the bytes after it.
+#[inline(always)]
+pub fn split(bytes: &[u8]) -> (Value, &[u8]) {
+    split_short(bytes).unwrap_or_else(|| {
+        let (first, rest) = bytes.split_at(any_length(bytes));
+        (read_any(first), rest)
+    })
+}
+
+/// `split`, for a whole number of up to four bytes.
+#[inline(always)]
+fn split_short(bytes: &[u8]) -> Option<(Value, &[u8])> {
+    let (doubled, rest) = match *bytes {
+        [small @ SMALL..WIDE, ref rest @ ..] => (u32::from(small - SMALL), rest),
+        [tag, middle, low, ref rest @ ..] if tag == WIDE + 2 => (u32::from_be_bytes([0, 0, middle, low]), rest),
+        [tag, low, ref rest @ ..] if tag == WIDE + 1 => (low.into(), rest),
+        [tag, high, middle, low, ref rest @ ..] if tag == WIDE + 3 => {
+            (u32::from_be_bytes([0, high, middle, low]), rest)
+        }
+        _ => return None,
     };
-    Value::small_int((doubled >> 1).into())
+    doubled.is_multiple_of(2).then(|| (Value::small_int((doubled / 2).into()), rest))
 }
 
 #[inline(never)]
 fn read_any(bytes: &[u8]) -> Value {
     match *bytes {
         [] | [EMPTY] => Value::EMPTY,
-        [TEXT, ref text @ .., _] if text.iter().all(|&byte| byte != ESCAPE) => Value::from_bytes(text),
-        [TEXT, ref text @ .., _] => unescape(text),
+        [TEXT, ref text @ .., _] => match Value::from_bytes(text) {
+            plain if packed(&plain).is_some() || !text.contains(&ESCAPE) => plain,
+            _ => unescape(text),
+        },
         [first, ..] => read_number(first, bytes),
     }
 }

@@ -76,6 +76,7 @@ impl Disk {
             return Err(folder.damaged(format_args!("{DATA} is cut off")));
         }
         folder.reserve_readers()?;
+        tune_malloc();
         let (env, refusal) = match open_env(folder.path(), EnvFlags::empty()) {
             Err(heed::Error::Io(cause))
                 if matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>
@@ -231,6 +232,17 @@ impl Disk {
             }
             cause => explain(&self.folder, "write to", cause),
         }
+    }
+}
+
+/// LMDB takes its pages from `malloc`, which would grow and shrink the heap by a system call for every few.
+fn tune_malloc() {
+    #[cfg(target_env = "gnu")]
+    for (setting, bytes) in
+        [(libc::M_TOP_PAD, 1 << 20), (libc::M_TRIM_THRESHOLD, 8 << 20), (libc::M_MMAP_THRESHOLD, 2 << 20)]
+    {
+        // SAFETY: it only changes a setting, under malloc's own lock.
+        unsafe { libc::mallopt(setting, bytes) };
     }
 }
 

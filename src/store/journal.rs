@@ -236,8 +236,14 @@ impl Journal {
     }
 
     /// Starts afresh. Whatever is in the tree stays there.
-    #[inline]
+    #[inline(always)]
     pub fn clear(&mut self) {
+        if self.steps.len() > 0 {
+            self.clear_steps();
+        }
+    }
+
+    fn clear_steps(&mut self) {
         if self.steps.bytes.capacity() + self.undo.log.bytes.capacity() > READ_BUDGET {
             *self = Journal::default();
         }

@@ -26,6 +26,12 @@ pub struct Key {
 }
 
 impl Key {
+    /// Forgets the name and the subscripts.
+    pub fn unset(&mut self) {
+        self.bytes.truncate(0);
+        (self.starts[0], self.depth, self.empties) = (0, 0, 0);
+    }
+
     /// Starts again from `name`, with no subscripts.
     #[inline]
     pub fn reset(&mut self, name: &[u8]) {
@@ -182,19 +188,7 @@ impl Key {
 
     /// Writes the reference as ZWRITE does: `^a(1,"x")`.
     pub fn write(&self, out: &mut Vec<u8>) {
-        out.push(b'^');
-        out.extend_from_slice(self.name());
-        for level in 0..self.depth {
-            out.push(if level == 0 { b'(' } else { b',' });
-            let subscript = collation::read(self.encoded(level));
-            match subscript.as_int() {
-                Some(digit @ 0..=9) => out.push(b'0' + digit as u8),
-                _ => zwr::write_value(out, &subscript),
-            }
-        }
-        if self.depth > 0 {
-            out.push(b')');
-        }
+        write_reference(out, self.name(), &self.bytes()[self.starts[0].into()..]);
     }
 
     /// The reference as `$QUERY` and `$REFERENCE` give it; "" if the key is unset.
@@ -262,6 +256,26 @@ impl Key {
     #[inline]
     pub(super) fn ends_with_empty(&self) -> bool {
         self.depth > 0 && self.empties >> (self.depth - 1) != 0
+    }
+}
+
+/// `Key::write`, for subscripts that are encoded.
+pub(super) fn write_reference(out: &mut Vec<u8>, name: &[u8], mut subscripts: &[u8]) {
+    out.push(b'^');
+    Value::from_bytes(name).append_to(out);
+    let mut separator = b'(';
+    while !subscripts.is_empty() {
+        let subscript;
+        (subscript, subscripts) = collation::split(subscripts);
+        out.push(std::mem::replace(&mut separator, b','));
+        match subscript.as_int() {
+            Some(digit @ 0..=9) => out.push(b'0' + digit as u8),
+            Some(_) => subscript.to_string_form().append_to(out),
+            None => zwr::write_value(out, &subscript),
+        }
+    }
+    if separator == b',' {
+        out.push(b')');
     }
 }
 

@@ -3,6 +3,7 @@
 //! A lock's name is a `Key` whose name includes the `^`, if it has one. Inside a transaction, a lock whose count falls
 //! to zero stays taken until the end, and a rollback puts the counts back.
 
+use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use super::shared::{Claims, Shared};
@@ -104,6 +105,7 @@ impl Locks {
         Ok(end - self.taken)
     }
 
+    #[inline]
     pub fn commit(&mut self, level: usize) {
         for held in self.taken() {
             if let Some((_, before)) = held.earlier.pop_if(|(changed_at, _)| *changed_at == level) {
@@ -123,16 +125,18 @@ impl Locks {
 }
 
 impl Store {
-    /// Adds one to the count of each name, or of none if the deadline passes first. Only if it has to block does it
+    /// Adds one to the count of each name, or of none if its patience runs out first. Only if it has to block does it
     /// pause, and then call `before_wait`.
     pub fn lock(
         &mut self,
         names: &[Key],
-        deadline: Deadline,
+        patience: Option<Duration>,
         before_wait: &mut dyn FnMut() -> Result<()>,
     ) -> Result<bool> {
         let mut new = self.locks.draft(names)?;
-        if new > 0 && !self.try_claim(deadline)? {
+        // Most locks are free, and need no look at the clock.
+        let deadline = LazyCell::new(|| patience.and_then(|patience| Instant::now().checked_add(patience)));
+        if new > 0 && !self.try_claim(|| *deadline)? {
             if deadline.is_some_and(|end| end <= Instant::now()) {
                 return Ok(false);
             }
@@ -140,7 +144,7 @@ impl Store {
             new = self.locks.draft(names)?;
             self.step_aside()?;
             before_wait()?;
-            if !self.await_claim(deadline)? {
+            if !self.await_claim(*deadline)? {
                 return Ok(false);
             }
         }
@@ -160,7 +164,7 @@ impl Store {
     }
 
     #[inline]
-    fn try_claim(&mut self, deadline: Deadline) -> Result<bool> {
+    fn try_claim(&mut self, deadline: impl FnOnce() -> Deadline) -> Result<bool> {
         if !self.turns.has_lease() {
             self.queue_with_writers(deadline)?;
         }
@@ -169,13 +173,13 @@ impl Store {
 
     /// Among writers that share a lock, the lease comes first. Each then takes the lock many times in one turn; if the
     /// lock came first, every change of its owner would cost a commit.
-    fn queue_with_writers(&mut self, deadline: Deadline) -> Result<()> {
+    fn queue_with_writers(&mut self, deadline: impl FnOnce() -> Deadline) -> Result<()> {
         if self.shared.is_none() {
             self.open()?;
         }
         if self.join()?.is_commit_owed() | std::mem::take(&mut self.turns.was_cut_short) {
             let latest = Instant::now() + LONGEST_QUEUEING;
-            self.begin_turn(Some(deadline.map_or(latest, |end| end.min(latest))))?;
+            self.begin_turn(Some(deadline().map_or(latest, |end| end.min(latest))))?;
         }
         Ok(())
     }
@@ -190,7 +194,7 @@ impl Store {
     fn await_claim(&mut self, deadline: Deadline) -> Result<bool> {
         let began = Instant::now();
         let claimed = wait::until(Wait::Lock, deadline, |slice| {
-            if self.try_claim(deadline)? {
+            if self.try_claim(|| deadline)? {
                 return Ok(Some(()));
             }
             self.step_aside()?;
@@ -227,8 +231,14 @@ impl Store {
         self.end_turn_if_overdue()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn release_unused_locks(&mut self) {
+        if !self.locks.is_empty() {
+            self.release_claims();
+        }
+    }
+
+    fn release_claims(&mut self) {
         let Locks { entries, taken, claims, .. } = &mut self.locks;
         let (Some(first), Some(shared)) = (entries[..*taken].iter().position(Held::is_unused), &self.shared) else {
             return;

@@ -67,7 +67,7 @@ pub struct Store {
     /// Room for an encoded value or an answer.
     room: Buffer,
     /// Kept for its allocation.
-    spare_key: Key,
+    spare: Buffer,
 }
 
 impl Store {
@@ -84,7 +84,7 @@ impl Store {
             refusal: None,
             failure: None,
             room: Buffer::default(),
-            spare_key: Key::default(),
+            spare: Buffer::default(),
         }
     }
 

@@ -4,6 +4,7 @@ use super::block::CAPACITY;
 use super::bytes::Span;
 use super::hot::Topic;
 use super::journal::Change;
+use super::key::write_reference;
 use super::question::Question;
 use super::{Key, Store, collation, datum};
 use crate::error::{Code, Error, Result};
@@ -121,19 +122,26 @@ impl Store {
     pub fn order(&mut self, key: &Key, forward: bool) -> Result<Value> {
         let Some(level) = key.depth().checked_sub(1) else { return self.neighbouring_name(key, forward) };
         key.refuse_empty(level)?;
-        let (parent, read) = (key.length_at(level), |found: Option<&[u8]>| found.map_or(Value::EMPTY, collation::read));
+        let parent = key.length_at(level);
         if forward {
-            return self.recall(Question::NextSibling(parent), key.end(), read);
+            return self.recall(Question::NextSibling(parent), key.end(), read_subscript);
         }
         if key.ends_with_empty() {
-            let mut above = std::mem::take(&mut self.spare_key);
-            above.clone_from(key);
-            above.pop();
-            let last = self.ask(Question::PreviousSibling(parent), above.end(), read);
-            self.spare_key = above;
-            return last;
+            return self.last_child(key, level);
         }
-        self.ask(Question::PreviousSibling(parent), key.span(), read)
+        self.ask(Question::PreviousSibling(parent), key.span(), read_subscript)
+    }
+
+    /// The last subscript beneath the ancestor of `key` that has `depth` subscripts.
+    #[inline(never)]
+    fn last_child(&mut self, key: &Key, depth: usize) -> Result<Value> {
+        let mut end = std::mem::take(&mut self.spare);
+        end.truncate(0);
+        end.append(key.span().take(key.length_at(depth).into()));
+        end.push(collation::BEYOND);
+        let last = self.ask(Question::PreviousSibling(key.length_at(depth)), end.span(), read_subscript);
+        self.spare = end;
+        last
     }
 
     #[cold]
@@ -147,14 +155,19 @@ impl Store {
     }
 
     /// `$QUERY`: the next node of the same global that has a value.
-    pub fn query(&mut self, key: &Key) -> Result<Option<&Key>> {
+    pub fn query(&mut self, key: &Key) -> Result<Option<Key>> {
         key.refuse_empty(key.depth().saturating_sub(1))?;
-        let mut next = std::mem::take(&mut self.spare_key);
-        next.clone_from(key);
+        let mut next = key.clone();
         next.truncate(0);
-        let found = self.descend(&mut next, key);
-        self.spare_key = next;
-        Ok(found?.then_some(&self.spare_key))
+        Ok(self.descend(&mut next, key)?.then_some(next))
+    }
+
+    /// Writes the reference of the node that `query` gives, if there is one.
+    pub fn write_query(&mut self, key: &Key, out: &mut Vec<u8>) -> Result<()> {
+        key.refuse_empty(key.depth().saturating_sub(1))?;
+        self.ask(Question::NextNode(key.length_at(0)), key.span(), |subscripts| {
+            subscripts.into_iter().for_each(|subscripts| write_reference(out, key.name(), subscripts));
+        })
     }
 
     /// Extends `node` to the first node beneath it that comes after `after` and has a value, if there is one.
@@ -214,6 +227,11 @@ impl Store {
     pub fn set_note(&mut self, name: &str, note: &[u8]) -> Result<()> {
         self.set(&note_key(name)?, &Value::from_bytes(note))
     }
+}
+
+#[inline(always)]
+fn read_subscript(found: Option<&[u8]>) -> Value {
+    found.map_or(Value::EMPTY, collation::read)
 }
 
 fn note_key(name: &str) -> Result<Key> {

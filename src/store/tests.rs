@@ -126,8 +126,12 @@ fn check_reads(store: &mut Store, model: &Model, key: &Key) {
     assert_eq!(store.get(key).unwrap().as_ref(), model.get(key));
     let has_children = beneath(model, key).any(|(other, _)| other != key);
     assert_eq!(store.data(key).unwrap(), u8::from(model.contains_key(key)) + 10 * u8::from(has_children));
-    let next = model.range(key..).map(|node| node.0).find(|other| *other != key);
-    assert_eq!(store.query(key).unwrap(), next.filter(|next| next.name() == key.name()));
+    let next =
+        model.range(key..).map(|node| node.0).find(|other| *other != key).filter(|next| next.name() == key.name());
+    assert_eq!(store.query(key).unwrap().as_ref(), next);
+    let mut written = Vec::new();
+    store.write_query(key, &mut written).unwrap();
+    assert_eq!(written, next.map_or(Vec::new(), |next| next.to_value().to_vec()));
     let mut parent = key.clone();
     if parent.pop() {
         let sibling = |node: Option<(&Key, _)>| {
@@ -307,7 +311,7 @@ fn an_empty_subscript_may_only_start_a_walk() {
     let (mut store, _folder) = new_store();
     let (last, first) = (key(r#"^a(1,"")"#), key(r#"^a("",1)"#));
     store.set(&key("^a(1,2)"), &"x".into()).unwrap();
-    assert_eq!(store.query(&last).unwrap(), Some(&key("^a(1,2)")));
+    assert_eq!(store.query(&last).unwrap(), Some(key("^a(1,2)")));
     store.merge(&key("^b"), &last).unwrap();
     let refused = [
         code(store.get(&last)),

@@ -40,6 +40,7 @@ impl Store {
         self.transaction.level
     }
 
+    #[inline]
     pub fn tstart(&mut self) -> Result<()> {
         match self.tlevel() {
             0 => self.turns.doubt(),
@@ -51,6 +52,7 @@ impl Store {
     }
 
     /// Ends a level. The outermost one is durable by the next pause.
+    #[inline]
     pub fn tcommit(&mut self) -> Result<()> {
         let level = self.level_for("TCOMMIT")?;
         if level > 1 {
@@ -97,6 +99,7 @@ impl Store {
         Ok(())
     }
 
+    #[inline]
     fn level_for(&self, command: &str) -> Result<usize> {
         match self.tlevel() {
             0 => Err(Error::new(Code::TLVLZERO, format!("{command} needs a transaction, and none is open"))),
@@ -109,6 +112,7 @@ impl Store {
         self.replay_if_ready()
     }
 
+    #[inline]
     fn undo_all(&mut self) -> Result<()> {
         if self.turns.has_lease() {
             return self.journal.take_out(&mut self.tree).map_err(|error| self.fail(error));
@@ -119,6 +123,7 @@ impl Store {
         Ok(())
     }
 
+    #[inline(always)]
     fn leave_for(&mut self, level: usize) -> Result<()> {
         self.transaction.level = level;
         if level > 0 {

@@ -133,18 +133,18 @@ impl Tree {
 
     #[inline(never)]
     fn search_afar(&mut self, key: Span) -> Result<(Id, Found)> {
-        let finger = self.cache.follow_finger(key);
-        if let Some(found) = self.cache.search_latest(key) {
-            return Ok(found);
-        }
-        let id = self.block_covering(key)?;
-        self.cache.move_finger(finger, id);
+        self.cache.search_any(key).or_else(|candidate| self.search_with_care(key, candidate))
+    }
+
+    #[inline(never)]
+    fn search_with_care(&mut self, key: Span, candidate: Option<Id>) -> Result<(Id, Found)> {
+        let id = self.block_covering(key, candidate)?;
         Ok((id, self.cache[id].block.search(key)))
     }
 
-    #[inline(always)]
-    fn block_covering(&mut self, key: Span) -> Result<Id> {
-        match self.cache.find(key) {
+    /// `candidate` is the first cached block that ends after `key`.
+    fn block_covering(&mut self, key: Span, candidate: Option<Id>) -> Result<Id> {
+        match candidate.filter(|&id| self.cache[id].block.lower().compare(key).is_le()) {
             Some(id) => self.make_present(id).map(|()| id),
             None => self.load(Disk::block_covering, key.bytes()),
         }
@@ -182,7 +182,7 @@ impl Tree {
     fn next_block(&mut self, id: Id) -> Result<Option<Id>> {
         match self.cache[id].block.upper() {
             upper if upper.bytes() == LAST_BOUND => Ok(None),
-            upper => self.block_covering(Buffer::of(upper).span()).map(Some),
+            upper => self.block_covering(Buffer::of(upper).span(), self.cache.first_ending_after(upper)).map(Some),
         }
     }
 

@@ -125,6 +125,7 @@ impl Store {
     }
 
     /// To be called after a large value has been set, and when a transaction has ended.
+    #[inline]
     pub(super) fn end_turn_if_heavy(&mut self) -> Result<()> {
         let is_heavy = self.tree.disk().is_some_and(|disk| disk.written().oversize > MOST_OVERSIZE);
         if is_heavy && self.tlevel() == 0 && !self.turns.is_indivisible { self.pause() } else { Ok(()) }

@@ -74,7 +74,7 @@ impl<H: Hooks> Vm<H> {
             Special::Reference if self.key.is_unset() => Value::EMPTY,
             Special::Reference => self.key.to_value(),
             Special::TLevel => self.store.tlevel().into(),
-            Special::TRestart => self.transaction.as_ref().map_or(0, |transaction| transaction.restarts).into(),
+            Special::TRestart => self.transaction.restarts.into(),
             Special::Horolog => clock::horolog(),
             Special::ZHorolog => clock::zhorolog(),
             Special::ZUt => clock::zut(),

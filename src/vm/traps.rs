@@ -47,7 +47,7 @@ impl<H: Hooks> Vm<H> {
         if self.ending.is_some() {
             return;
         }
-        if error.code() == Code::TPRETRY && self.transaction.is_some() {
+        if error.code() == Code::TPRETRY && self.transaction.is_open() {
             let Err(failure) = self.restart() else { return };
             error = failure;
         }

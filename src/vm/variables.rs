@@ -292,7 +292,7 @@ impl<H: Hooks> Vm<H> {
                     zwr::write_subscripts(&mut self.scratch, &path);
                 }
             }
-            Located::Global => self.store.query(&self.key)?.iter().for_each(|key| key.write(&mut self.scratch)),
+            Located::Global => self.store.write_query(&self.key, &mut self.scratch)?,
         }
         self.set_to_scratch(dst)
     }

@@ -35,6 +35,8 @@ pub struct Block {
     /// on.
     inside_from: u64,
     inside_count: u64,
+    /// The start of the prefix, which saves a wait for the memory that holds all of it.
+    prefix_window: [u8; SLACK],
     /// Where the last search ended.
     cursor: u16,
     lower_length: u16,
@@ -71,6 +73,7 @@ impl Block {
     /// To be called when the bounds or the prefix may have changed.
     fn mark_inside(&mut self) {
         let prefix = self.nodes.prefix();
+        self.prefix_window = *prefix.window();
         let next_word = |bound: Span| bound.starts_with(prefix).then(|| bound.skip(prefix.len()).word());
         let from = next_word(self.lower()).map_or(0, |word| word.saturating_add(1));
         let end = next_word(self.upper()).unwrap_or(u64::MAX);

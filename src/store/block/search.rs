@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Block;
 use super::layout::View;
-use crate::store::bytes::Span;
+use crate::store::bytes::{SLACK, Span};
 
 const SAMPLES: usize = 16;
 /// The low bits of a sample.
@@ -58,8 +58,9 @@ impl Samples {
     /// The last sample that is not past `word`, and the nodes among which lie all whose suffixes start with it.
     #[inline(always)]
     fn range(&self, word: u64, count: usize) -> (usize, Range<usize>) {
-        let step = |at: usize, by| select_unpredictable(self.entries[at + by] <= word | INDEX, at + by, at);
-        let at = [8, 4, 2, 1].into_iter().fold(0, step);
+        let reached = |at: usize| usize::from(self.entries[at % SAMPLES] <= word | INDEX);
+        let at = 4 * (reached(4) + reached(8) + reached(12));
+        let at = at + reached(at + 1) + reached(at + 2) + reached(at + 3);
         let end = select_unpredictable(at + 1 < SAMPLES, self.entries[(at + 1) % SAMPLES] & INDEX, count as u64);
         (at, (self.entries[at] & INDEX) as usize..end as usize)
     }
@@ -151,39 +152,46 @@ impl View<'_> {
 }
 
 impl Block {
+    /// What `key` adds to the prefix, if it is plainly in the range. While the block is absent, this means nothing.
+    #[inline(always)]
+    fn inside<'a>(&self, key: Span<'a>) -> Option<Span<'a>> {
+        let prefix = self.nodes.prefix();
+        let has_prefix =
+            key.starts_as(&self.prefix_window, prefix.len()) && (prefix.len() <= SLACK || key.starts_with(prefix));
+        let wanted = has_prefix.then(|| key.skip(prefix.len()))?;
+        (wanted.word().wrapping_sub(self.inside_from) < self.inside_count).then_some(wanted)
+    }
+
     /// `search`, starting where the last one ended; `None` unless the block is present and plainly has the key's range.
     #[inline(always)]
     pub fn search_again(&mut self, key: Span) -> Option<Found> {
-        let view = self.nodes.view();
-        let wanted = key.starts_with(view.prefix()).then(|| key.skip(view.prefix().len()))?;
-        if wanted.word().wrapping_sub(self.inside_from) >= self.inside_count {
-            return None;
+        let wanted = self.inside(key)?;
+        match self.nodes.view().search_near(self.cursor.into(), wanted, wanted.word()) {
+            Some(found) => Some(self.note(found)),
+            // An absent block shows no nodes, so none is near.
+            None => self.is_present().then(|| self.search_all(wanted)),
         }
-        let found = view.search_near(self.cursor.into(), wanted, wanted.word());
-        // An absent block shows no nodes, so none is near.
-        let found = found.or_else(|| self.is_present().then(|| self.search_all(wanted)))?;
-        (self.cursor, self.is_recent) = (found.index as u16, true);
-        Some(found)
     }
 
-    /// Where `key` is, or where it would go.
+    /// Likewise, but with no look beside the last search.
     #[inline(always)]
-    pub fn search(&mut self, key: Span) -> Found {
-        let prefix = self.nodes.prefix();
-        let found = match key.starts_with(prefix) {
-            true => self.search_all(key.skip(prefix.len())),
-            false => Found::absent(if key.compare(prefix).is_lt() { 0 } else { self.len() }),
-        };
+    pub fn search_anew(&mut self, key: Span) -> Option<Found> {
+        self.inside(key).filter(|_| self.is_present()).map(|wanted| self.search_all(wanted))
+    }
+
+    #[inline(always)]
+    fn note(&mut self, found: Found) -> Found {
         (self.cursor, self.is_recent) = (found.index as u16, true);
         found
     }
 
-    /// Whether `key` is no less than `lower`.
-    #[inline(always)]
-    pub fn starts_by(&self, key: Span) -> bool {
+    /// Where `key` is, or where it would go.
+    pub fn search(&mut self, key: Span) -> Found {
         let prefix = self.nodes.prefix();
-        self.is_present() && key.starts_with(prefix) && key.skip(prefix.len()).word() >= self.inside_from
-            || self.lower().compare(key).is_le()
+        match key.starts_with(prefix) {
+            true => self.search_all(key.skip(prefix.len())),
+            false => self.note(Found::absent(if key.compare(prefix).is_lt() { 0 } else { self.len() })),
+        }
     }
 
     #[inline(never)]
@@ -195,6 +203,7 @@ impl Block {
         let (sample, range) = nodes.samples.range(word, nodes.len());
         // Otherwise each step would wait for memory in turn.
         nodes.prefetch(sample, SAMPLES);
-        nodes.view().search_among(range, wanted, word)
+        let found = nodes.view().search_among(range, wanted, word);
+        self.note(found)
     }
 }

@@ -134,11 +134,14 @@ impl<H: Hooks> Vm<H> {
         names.iter().map(|&name| self.locals.named_by(name)).collect()
     }
 
-    /// When a timeout in seconds ends. As in GT.M, it counts to the millisecond.
-    fn deadline(&self, seconds: Option<Slot>) -> Result<Deadline> {
+    /// A timeout in seconds. As in GT.M, it counts to the millisecond.
+    fn patience(&self, seconds: Option<Slot>) -> Result<Option<Duration>> {
         let Some(seconds) = seconds else { return Ok(None) };
-        let milliseconds = (self.number(seconds)?.to_f64() * 1000.0 + 1e-6) as u64;
-        Ok(Instant::now().checked_add(Duration::from_millis(milliseconds)))
+        Ok(Some(Duration::from_millis((self.number(seconds)?.to_f64() * 1000.0 + 1e-6) as u64)))
+    }
+
+    fn deadline(&self, seconds: Option<Slot>) -> Result<Deadline> {
+        Ok(self.patience(seconds)?.and_then(|patience| Instant::now().checked_add(patience)))
     }
 
     /// A command sets `$TEST` only if it has a timeout.

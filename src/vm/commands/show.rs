@@ -61,7 +61,7 @@ impl<H: Hooks> Vm<H> {
                         show(self, assignment(&key.to_value(), &value))?;
                     }
                     self.poll()?;
-                    next = self.store.query(&key)?.cloned();
+                    next = self.store.query(&key)?;
                 }
             }
         }
