@@ -53,6 +53,19 @@ pub(super) fn eager_operations(operations: &[Operation]) -> usize {
     operations.iter().rposition(|operation| is_always_evaluated(&operation.operand)).map_or(0, |index| index + 1)
 }
 
+/// Whether its value is sure to be 0 or 1.
+fn is_truth_value(mut expr: &Expr) -> bool {
+    while let Expr::Chain(inner, []) = expr {
+        expr = inner;
+    }
+    use Operator::{And, Contains, Equals, Greater, Less, Matches, Or};
+    matches!(
+        expr,
+        Expr::Unary(Unary::Not, _)
+            | Expr::Chain(_, [.., Operation { operator: Equals | Less | Greater | Contains | Matches | And | Or, .. }])
+    )
+}
+
 /// The truth of a left side that decides the operation alone.
 pub(super) fn deciding_value(operation: &Operation) -> Option<bool> {
     matches!(operation.operator, Operator::And | Operator::Or).then_some(operation.operator == Operator::Or)
@@ -104,8 +117,12 @@ impl Compiler<'_> {
         self.doubled += doubles;
         let (decided, end) = (self.label(), self.label());
         self.emit(Op::IfTrue { src: left, branch: Branch::new(deciding, decided, UNCOUNTED).into() });
-        let right = self.scoped(|compiler| compiler.operand(&operation.operand));
-        self.emit(Op::Truth { negated: operation.negated, dst, src: right });
+        if is_truth_value(&operation.operand) && !operation.negated {
+            self.evaluate(&operation.operand, dst);
+        } else {
+            let src = self.scoped(|compiler| compiler.operand(&operation.operand));
+            self.emit(Op::Truth { negated: operation.negated, dst, src });
+        }
         self.emit(Op::Jump { to: end });
         self.place_label(decided);
         for global in globals {

@@ -327,7 +327,7 @@ impl Hooks for Profiler {
         pass(line: LineId, number: u32);
         text_pass(line: LineId, text: &Text, number: u32);
         branch(id: BranchId, condition: bool);
-        global(line: LineId, name: &[u8], access: Access);
+        global(line: LineId, name: &Value, access: Access);
         text(line: LineId, kind: TextKind, text: &Text);
         literal_reference(line: LineId, name: &[u8], depth: usize);
         hang(line: LineId, seconds: Number);

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::Tracer;
 use super::timeline::{Position, Timeline};
 use crate::profile::Clock;
+use crate::value::Value;
 use crate::vm::Access;
 
 /// The scratch tracer's lines, loops and branches. Hooks take turns at them, as a program's do.
@@ -18,8 +19,8 @@ pub struct HookCosts {
     pub line: f64,
     /// With its return.
     pub call: f64,
-    /// A FOR pass or a branch.
-    pub counter: f64,
+    pub pass: f64,
+    pub branch: f64,
     /// A global reference or a text.
     pub lookup: f64,
     /// One reading of the clock, and its charge.
@@ -35,14 +36,16 @@ impl HookCosts {
         tracer.call(0, 0);
         let idle = time(&mut tracer, |_, _| {});
         let net = |cost: f64| (cost - idle).max(0.0);
+        let name = Value::from("NAME");
         HookCosts {
             line: net(time(&mut tracer, |tracer, id| tracer.line(id, id))),
             call: net(time(&mut tracer, |tracer, id| {
                 tracer.call(id, id);
                 black_box(&mut *tracer).end_call(id, id);
             })),
-            counter: net(time(&mut tracer, |tracer, id| tracer.branch(id, true))),
-            lookup: net(time(&mut tracer, |tracer, id| tracer.global(id, black_box(b"NAME"), Access::Read))),
+            pass: net(time(&mut tracer, |tracer, id| tracer.pass(id, id))),
+            branch: net(time(&mut tracer, |tracer, id| tracer.branch(id, true))),
+            lookup: net(time(&mut tracer, |tracer, id| tracer.global(id, black_box(&name), Access::Read))),
             lap: net(time(&mut tracer, |tracer, line| _ = tracer.timeline.lap(Position { node: 0, line }, true))),
         }
     }

@@ -78,7 +78,8 @@ impl Tracer {
             let branches = routine.lines[index].branches.clone().flat_map(|branch| self.branches[branch as usize]);
             line.count as f64 * hook.line
                 + f64::from(line.timed_visits) * hook.lap
-                + branches.chain(details.passes(&self.passes)).sum::<u64>() as f64 * hook.counter
+                + branches.sum::<u64>() as f64 * hook.branch
+                + details.passes(&self.passes).sum::<u64>() as f64 * hook.pass
                 + details.lookups() as f64 * hook.lookup
         };
         let mut overheads: Vec<f64> = (0..self.lines.len()).map(own).collect();

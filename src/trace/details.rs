@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::Passes;
 use crate::compile::{Text, TextKind};
 use crate::profile::{self, GlobalUse, LineRecord, Map};
 use crate::value::Value;
@@ -58,16 +59,20 @@ impl Details {
         self.loops.push(Loop::InText { identity: text, number: its_number, passes: 1 });
     }
 
-    #[inline]
-    pub fn global(&mut self, name: &[u8], access: Access) {
-        let name = Value::from_bytes(name);
+    #[inline(always)]
+    pub fn global(&mut self, name: &Value, access: Access) {
         // By indirection one line may touch any number of globals, and those past the first few are found by hash.
-        let index = self.globals.keys().take(8).position(|known| *known == name);
-        let GlobalUse { reads, writes, kills } = match index {
-            Some(index) => &mut self.globals[index],
-            None => self.globals.entry(name).or_default(),
+        let known = self.globals.iter_mut().take(8).find(|(known, _)| known.is_identical(name));
+        let GlobalUse { reads, writes, kills } = match known {
+            Some((_, counts)) => counts,
+            None => self.find_global(name),
         };
         *[reads, writes, kills][access as usize] += 1;
+    }
+
+    #[inline(never)]
+    fn find_global(&mut self, name: &Value) -> &mut GlobalUse {
+        self.globals.entry(name.clone()).or_default()
     }
 
     pub fn text(&mut self, kind: TextKind, text: &Text) {
@@ -100,9 +105,9 @@ impl Details {
     }
 
     /// The passes of each loop, given those of the routines' own.
-    pub fn passes<'a>(&'a self, in_routines: &'a [u64]) -> impl Iterator<Item = u64> + 'a {
+    pub(super) fn passes<'a>(&'a self, in_routines: &'a [Passes]) -> impl Iterator<Item = u64> + 'a {
         self.loops.iter().map(|known| match *known {
-            Loop::InRoutine(number) => in_routines[number as usize],
+            Loop::InRoutine(number) => in_routines[number as usize].count,
             Loop::InText { passes, .. } => passes,
         })
     }
@@ -113,7 +118,7 @@ impl Details {
         globals.chain(self.texts.iter().map(|shape| shape.count)).sum()
     }
 
-    pub fn add_to(&self, record: &mut LineRecord, passes: &[u64]) {
+    pub(super) fn add_to(&self, record: &mut LineRecord, passes: &[Passes]) {
         for (level, passes) in self.passes(passes).enumerate() {
             let level = level.min(MOST - 1);
             record.loops.resize(record.loops.len().max(level + 1), 0);

@@ -19,7 +19,7 @@ use crate::compile::{Text, TextKind};
 use crate::error::Result;
 use crate::os::attention::{Reason, Reasons};
 use crate::profile::{Clock, Entry};
-use crate::value::Number;
+use crate::value::{Number, Value};
 use crate::vm::{Access, Program, Stack};
 use details::Details;
 use timeline::{Position, Timeline};
@@ -39,13 +39,22 @@ struct LineCounter {
     timed_visits: u16,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Passes {
+    count: u64,
+    needs_only_counting: bool,
+}
+
 /// An open call.
-#[derive(Clone, Copy)]
+///
+/// The caller's node and label lie apart, or they would be copied by one load, which would wait for their two stores.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
 struct Activation {
-    /// The caller's node and label, to go back to.
-    caller: (NodeIndex, LabelKey),
+    caller_node: NodeIndex,
     /// The node that it was called into.
     base: NodeIndex,
+    caller_label: LabelKey,
     /// The line from which GOTO or falling through last left the label of `base`.
     exit: LineId,
     /// The time that has been charged to it.
@@ -69,7 +78,7 @@ pub struct Tracer {
     /// The label of each line.
     labels: Vec<LabelKey>,
     /// By `LoopId`.
-    passes: Vec<u64>,
+    passes: Vec<Passes>,
     /// By `BranchId`: how often false, and how often true.
     branches: Vec<[u64; 2]>,
     details: Vec<Details>,
@@ -97,7 +106,7 @@ impl Tracer {
             watch: 0,
             node: OUTSIDE,
             label: 0,
-            calls: vec![Activation { caller: (OUTSIDE, 0), base: OUTSIDE, exit: 0, own: 0 }],
+            calls: vec![Activation { caller_node: OUTSIDE, base: OUTSIDE, ..Activation::default() }],
             inherited: 1,
             starter_is_nameless: false,
             tree: Tree::new(),
@@ -122,7 +131,7 @@ impl Tracer {
     fn grow(&mut self, loops: u32, branches: BranchId) {
         self.lines.resize(self.labels.len(), LineCounter { count: 0, key: COLD, timed_visits: 0 });
         self.details.resize_with(self.labels.len(), Details::default);
-        self.passes.resize(loops as usize, 0);
+        self.passes.resize(loops as usize, Passes::default());
         self.branches.resize(branches as usize, [0; 2]);
     }
 
@@ -215,7 +224,7 @@ impl Tracer {
 
     #[inline(always)]
     fn open(&mut self, base: NodeIndex, label: LabelKey) {
-        self.calls.push(Activation { caller: (self.node, self.label), base, exit: 0, own: 0 });
+        self.calls.push(Activation { caller_node: self.node, caller_label: self.label, base, exit: 0, own: 0 });
         (self.node, self.label, self.watch) = (base, label, label);
     }
 
@@ -246,7 +255,7 @@ impl Tracer {
 
     #[inline(always)]
     fn close(&mut self) {
-        if let Some(Activation { caller: (node, label), .. }) = self.calls.pop() {
+        if let Some(Activation { caller_node: node, caller_label: label, .. }) = self.calls.pop() {
             (self.node, self.label, self.watch) = (node, label, label);
         }
     }
@@ -283,26 +292,28 @@ impl Tracer {
 
     #[inline(always)]
     pub fn pass(&mut self, line: LineId, number: u32) {
-        let passes = &mut self.passes[number as usize];
-        *passes += 1;
-        if *passes == 1 {
-            self.first_pass(line, number);
+        if !self.count_pass(number) {
+            self.pass_slowly(line, number);
         }
-        self.tick_virtually(line);
     }
 
     /// Counts a pass if it needs nothing more.
     #[inline(always)]
     pub fn count_pass(&mut self, number: u32) -> bool {
-        let is_real = self.timeline.clock() == Clock::Real;
-        let passes = self.passes.get_mut(number as usize).filter(|passes| **passes > 0 && is_real);
-        passes.map(|passes| *passes += 1).is_some()
+        let passes = self.passes.get_mut(number as usize).filter(|passes| passes.needs_only_counting);
+        passes.map(|passes| passes.count += 1).is_some()
     }
 
-    #[cold]
-    fn first_pass(&mut self, line: LineId, number: u32) {
-        self.details[line as usize].add_loop(number);
-        self.count_line_if_first(line);
+    /// A loop's first pass, or any on the virtual clock.
+    #[inline(never)]
+    fn pass_slowly(&mut self, line: LineId, number: u32) {
+        let passes = &mut self.passes[number as usize];
+        *passes = Passes { count: passes.count + 1, needs_only_counting: self.timeline.clock() == Clock::Real };
+        if passes.count == 1 {
+            self.details[line as usize].add_loop(number);
+            self.count_line_if_first(line);
+        }
+        self.tick_virtually(line);
     }
 
     /// GT.M counts the line of a FOR whose pass is the first thing that a trace counts.
@@ -326,7 +337,7 @@ impl Tracer {
     }
 
     #[inline]
-    pub fn global(&mut self, line: LineId, name: &[u8], access: Access) {
+    pub fn global(&mut self, line: LineId, name: &Value, access: Access) {
         self.details[line as usize].global(name, access);
     }
 

@@ -202,7 +202,8 @@ impl<H: Hooks> Vm<H> {
     /// If not, it may have undone some NEWs.
     #[inline(always)]
     pub(super) fn pop_quickly<const TRACING: bool>(&mut self) -> Option<Pc> {
-        let frame = self.frames.last().filter(|_| self.frames.len() > self.guarded_depth)?;
+        let beneath = self.frames.len().checked_sub(1).filter(|&beneath| beneath >= self.guarded_depth)?;
+        let frame = self.frames[beneath];
         let is_quiet = match frame.kind {
             Kind::Block => !TRACING || self.hooks.ignores_resume(frame.line),
             Kind::Do => !TRACING,
@@ -215,7 +216,8 @@ impl<H: Hooks> Vm<H> {
             self.test = frame.test;
         }
         self.line = frame.line;
-        self.frames.pop().map(|frame| frame.resume)
+        self.frames.truncate(beneath);
+        Some(frame.resume)
     }
 
     /// Pops a frame of any kind, and goes on beneath it.

@@ -82,7 +82,7 @@ pub trait Hooks {
     /// `pass`, for a FOR in a text, which numbers its own.
     fn text_pass(&mut self, line: LineId, text: &Text, number: u32);
     fn branch(&mut self, id: BranchId, condition: bool);
-    fn global(&mut self, line: LineId, name: &[u8], access: Access);
+    fn global(&mut self, line: LineId, name: &Value, access: Access);
     /// XECUTE or indirection runs a text.
     fn text(&mut self, line: LineId, kind: TextKind, text: &Text);
     /// Name indirection names a node whose subscripts are all literals, so there is no text to run.

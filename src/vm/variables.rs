@@ -84,8 +84,10 @@ impl<H: Hooks> Vm<H> {
             push_all(&mut self.key, leading)?;
         }
         self.key.extend(place.subscripts.iter().map(|&subscript| self.locals.peek(subscript)))?;
-        if self.tracing {
-            self.hooks.global(self.line, self.key.name(), access);
+        match name {
+            _ if !self.tracing => {}
+            Some(name) => self.hooks.global(self.line, name, access),
+            None => self.hooks.global(self.line, &Value::from_bytes(self.key.name()), access),
         }
         Ok(Located::Global)
     }

@@ -89,7 +89,12 @@ impl Node {
     /// Whether dropping it takes any work.
     #[inline(always)]
     pub fn owns_memory(&self) -> bool {
-        self.value.is_long() || self.has_children()
+        if self.value.is_long() {
+            // Merged into one test, the two would take more instructions.
+            std::hint::black_box(());
+            return true;
+        }
+        self.has_children()
     }
 
     /// `clear`, out of line.

@@ -197,6 +197,7 @@ steps! { |run|
     Extrinsic(TRANSFER): Op::Extrinsic { live, dst, ref call } => {
         run.call(call, None, Link::extrinsic(run.next, live, dst))
     },
+    BareBlock(QUICK): Op::Block { live: 0, to } => run.block(0, to),
     Block(QUICK): Op::Block { live, to } => run.block(live, to),
     Quit(QUICK): Op::Quit => run.quit(),
     QuitWith(SLOW): Op::QuitWith { src } => run.quit_with(src),
