@@ -22,6 +22,7 @@ pub mod cli;
 mod compile;
 mod device;
 pub mod error;
+mod hint;
 mod marks;
 mod os;
 pub mod profile;

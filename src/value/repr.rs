@@ -20,6 +20,8 @@ use std::{mem, ptr, slice};
 
 use super::spare;
 
+use crate::hint::rarely;
+
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("a value's layout assumes a 64-bit little-endian machine");
 
@@ -435,8 +437,7 @@ impl Value {
     #[inline(always)]
     pub fn quick_truth(&self) -> Option<bool> {
         if self.as_int().is_none() {
-            std::hint::cold_path();
-            return (self.is_number() || self.is_empty()).then_some(self.tail != 0);
+            return rarely(|| (self.is_number() || self.is_empty()).then_some(self.tail != 0));
         }
         Some(self.tail != 0)
     }

@@ -15,8 +15,8 @@ use std::ptr::{self, NonNull};
 
 use bumpalo::Bump;
 
-use super::rarely;
 use crate::compile::op::{Actual, Slot};
+use crate::hint::rarely;
 use crate::value::Value;
 use crate::value::array::Node;
 
@@ -172,10 +172,10 @@ impl Bindings {
     /// value.
     #[inline(always)]
     pub fn bind(&mut self, live: u16, formals: &[Slot], actuals: &[Actual]) -> bool {
-        let Some((given, others)) = formals.split_at_checked(actuals.len()) else { return false };
+        let Some((given, others)) = formals.split_at_checked(actuals.len()) else { return rarely(|| false) };
         let (table, height, count) = (self.table.as_mut_ptr(), self.height(), usize::from(live) + formals.len());
         if !self.can_hide(count) {
-            return false;
+            return rarely(|| false);
         }
         let (bottom, first) = (self.entry(height), self.entry(height + usize::from(live)));
         // SAFETY: there is room for `count` entries. The first loop writes entries above the height, so they

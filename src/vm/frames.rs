@@ -7,6 +7,7 @@ use crate::compile::Text;
 use crate::compile::code::Pc;
 use crate::compile::op::{Actual, LineId, Slot};
 use crate::error::{Code, Error, Result};
+use crate::hint::rarely;
 
 /// The most frames that a program may have above its first.
 const MAX_FRAMES: usize = 10_000;
@@ -159,7 +160,7 @@ impl<H: Hooks> Vm<H> {
     pub(super) fn push_quickly(&mut self, link: Link, formals: &[Slot], actuals: &[Actual]) -> bool {
         let depth = self.frames.len();
         if depth > MAX_FRAMES || depth >= self.frames.capacity() {
-            return false;
+            return rarely(|| false);
         }
         self.push_at(link, self.locals.height());
         let is_bound = self.locals.bind_in_place(link.live, formals, actuals);

@@ -1,6 +1,6 @@
 //! Arithmetic on small integers. Each gives `None` where the result is not one, or is not simply the integers' own.
 
-use super::rarely;
+use crate::hint::rarely;
 use crate::value::Value;
 
 /// Above this size GT.M's `#` loses digits, and so must mvm's.

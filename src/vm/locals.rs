@@ -8,6 +8,7 @@ use super::bindings::Bindings;
 use crate::compile::Symbols;
 use crate::compile::op::{Actual, Slot, TEMPORARIES};
 use crate::error::{Code, Error, Result};
+use crate::hint::rarely;
 use crate::value::array::Node;
 use crate::value::{Digits, MAX_NAME, Value, zwr};
 
@@ -83,13 +84,10 @@ impl Locals {
         fn converted(locals: &Locals, slot: Slot) -> Result<i64> {
             locals.read(slot)?.to_int()
         }
-        self.peek(slot).as_int().map_or_else(
-            || {
-                std::hint::cold_path();
-                converted(self, slot)
-            },
-            Ok,
-        )
+        match self.peek(slot).as_int() {
+            Some(integer) => Ok(integer),
+            None => rarely(|| converted(self, slot)),
+        }
     }
 
     pub fn optional_int(&self, slot: Option<Slot>) -> Result<Option<i64>> {

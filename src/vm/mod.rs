@@ -125,6 +125,7 @@ impl<H: Hooks> Vm<H> {
             frames: Vec::new(),
             line: program::DIRECT_MODE,
             test: true,
+
             guarded_depth: 1,
             hooks,
             tracing: false,
@@ -192,12 +193,4 @@ impl<H: Hooks> Vm<H> {
         self.store.pause()?;
         self.devices.flush(&mut || Ok(()))
     }
-}
-
-/// Keeps the compiler from merging the common case's cheap test with the dear one that follows it.
-#[inline(always)]
-fn rarely<T>(case: impl FnOnce() -> T) -> T {
-    std::hint::cold_path();
-    std::hint::black_box(());
-    case()
 }

@@ -24,6 +24,7 @@ use std::mem::{self, ManuallyDrop};
 use children::Children;
 
 use super::Value;
+use crate::hint::rarely;
 
 /// Directions, as constant parameters, so that each gets its own code.
 const FORWARD: bool = true;
@@ -90,9 +91,7 @@ impl Node {
     #[inline(always)]
     pub fn owns_memory(&self) -> bool {
         if self.value.is_long() {
-            // Merged into one test, the two would take more instructions.
-            std::hint::black_box(());
-            return true;
+            return rarely(|| true);
         }
         self.has_children()
     }

@@ -6,6 +6,7 @@ use super::run::{FULL, Flow, Mode, Run, Stop};
 use crate::compile::code::Pc;
 use crate::compile::op::{Call, Counted, Decision, Jump, LineId, LoopId, Outcome, Slot};
 use crate::error::Result;
+use crate::hint::rarely;
 use crate::os::attention;
 use crate::value::Value;
 use crate::vm::frames::{Kind, Link};
@@ -74,42 +75,37 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
         Ok(())
     }
 
-    /// If all is small integers: a FOR's variable, stepped or not, unless that is past the limit.
+    /// If all is small integers: a FOR's variable, stepped or not, and whether that is within the limit.
     #[inline(always)]
-    fn integer_in_range(&self, counted: &Counted, is_stepped: bool) -> Option<Option<i64>> {
-        let (value, step) = self.ints(counted.variable, counted.step)?;
+    fn count(&self, counted: &Counted, is_stepped: bool) -> Option<(i64, bool)> {
+        let Some((value, step)) = self.ints(counted.variable, counted.step) else { return rarely(|| None) };
         let value = if is_stepped { value + step } else { value };
-        let Some(limit) = counted.limit else { return integers::small(value).map(|_| Some(value)) };
-        let limit = self.vm.locals.peek(limit).as_int()?;
+        let Some(limit) = counted.limit else { return Some((integers::small(value)?, true)) };
+        let Some(limit) = self.vm.locals.peek(limit).as_int() else { return rarely(|| None) };
         // If it is within the limit, it lies between two small integers.
-        if step < 0 {
-            cold_path();
-            return Some((value >= limit).then_some(value));
-        }
-        Some((value <= limit).then_some(value))
+        Some((value, if step < 0 { rarely(|| value >= limit) } else { value <= limit }))
     }
 
     #[inline(always)]
     pub fn first_pass(&mut self, counted: &Counted, exit: Jump) -> Flow {
-        let quick = self.integer_in_range(counted, false).map(|value| value.is_some());
+        let quick = self.count(counted, false).map(|(_, is_within)| is_within);
         if self.or_slowly(quick, |vm| vm.is_within_limit(counted))? { self.pass(counted.id) } else { self.jump(exit) }
     }
 
     #[inline(always)]
     pub fn next_pass(&mut self, counted: &Counted, body: Jump) -> Flow {
-        match self.integer_in_range(counted, true) {
-            Some(None) => return Ok(()),
-            Some(Some(next)) => {
-                self.pass(counted.id)?;
-                self.overwrite(counted.variable, Value::small_int(next));
+        if let Some((next, is_within)) = self.count(counted, true) {
+            if !is_within {
+                return rarely(|| Ok(()));
             }
-            None => {
-                self.slowly()?;
-                if !self.vm.step(counted)? {
-                    return Ok(());
-                }
-                self.pass(counted.id)?;
+            self.pass(counted.id)?;
+            self.overwrite(counted.variable, Value::small_int(next));
+        } else {
+            self.slowly()?;
+            if !self.vm.step(counted)? {
+                return Ok(());
             }
+            self.pass(counted.id)?;
         }
         self.jump(body)
     }

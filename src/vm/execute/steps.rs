@@ -4,7 +4,7 @@ use std::slice;
 
 use super::run::{Flow, Mode, Run};
 use super::step::*;
-use crate::compile::op::{Op, Place, Root};
+use crate::compile::op::{Counted, Op, Place, Root};
 use crate::syntax::tree::Operator;
 use crate::value::{Number, Value};
 use crate::vm::Hooks;
@@ -166,7 +166,10 @@ steps! { |run|
         run.jump(body)
     },
     ForFirst(QUICK): Op::ForFirst { ref counted, exit } => run.first_pass(counted, exit),
-    ForNext(TRANSFER | LITERAL_RIGHT): Op::ForNext { ref counted, body } => run.next_pass(counted, body),
+    ForNextWithoutLimit(TRANSFER | LITERAL_RIGHT):
+    Op::ForNext { counted: ref counted @ Counted { limit: None, .. }, body } => run.next_pass(counted, body),
+    ForNext(TRANSFER | LITERAL_RIGHT):
+    Op::ForNext { counted: ref counted @ Counted { limit: Some(_), .. }, body } => run.next_pass(counted, body),
     Switch(TRANSFER): Op::Switch { selector, ref targets } => run.jump(targets[run.int(selector)? as usize]),
     // Knowing the number of actuals unrolls the loops that bind them.
     DoNone(TRANSFER): Op::Do { live, ref call } if call.actuals.is_empty() => {
