@@ -96,6 +96,13 @@ impl Pieces {
         }
     }
 
+    /// One piece, if it is a short one of the record, which takes no call.
+    #[inline(always)]
+    pub fn at_hand(&self, text: &Value, delimiter: &Value, piece: i64) -> Option<Value> {
+        let is_record = text.is_long() && self.record.is(text, delimiter);
+        if is_record { self.record.short_piece(piece).ok() } else { None }
+    }
+
     /// Each kind of string has its own copy of the code, which then need not ask again which it has.
     #[inline(never)]
     fn one_piece(&mut self, text: &Value, delimiter: &Value, piece: i64) -> Value {

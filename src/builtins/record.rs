@@ -3,6 +3,8 @@
 //! Noting every piece costs about two scans, so a string becomes the record only at its third scan in a row. The
 //! record holds a clone of it, so a value that is identical to that has the same bytes.
 
+use std::ops::Range;
+
 use super::search::Places;
 use crate::value::Value;
 
@@ -42,15 +44,18 @@ impl Record {
 
     #[inline(always)]
     pub(super) fn piece(&self, piece: i64) -> Value {
+        self.short_piece(piece).unwrap_or_else(|range| self.text.long_part(range))
+    }
+
+    /// The piece, or where it is if it is long.
+    #[inline(always)]
+    pub(super) fn short_piece(&self, piece: i64) -> Result<Value, Range<usize>> {
         let index = (piece as usize).wrapping_sub(1);
         if index >= self.pieces.into() {
-            return Value::EMPTY;
+            return Ok(Value::EMPTY);
         }
         let (start, end) = (usize::from(self.starts[index]), usize::from(self.starts[index + 1]) - 1);
-        match self.padded[start..].first_chunk().and_then(|block| Value::from_block(block, end - start)) {
-            Some(short) => short,
-            None => self.text.long_part(start..end),
-        }
+        self.padded[start..].first_chunk().and_then(|block| Value::from_block(block, end - start)).ok_or(start..end)
     }
 
     /// Notes that `text` is about to be scanned, and says whether it had better become the record.

@@ -75,7 +75,7 @@ impl<H: Hooks> Vm<H> {
         self.matches_text(&self.locals.read(text)?.clone(), pattern)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn piece(&mut self, dst: Slot, text: Slot, delimiter: Slot, first: Slot, last: Slot) -> Result<()> {
         let (text, delimiter) = (self.locals.read(text)?, self.locals.read(delimiter)?);
         let piece = self.pieces.piece(text, delimiter, self.locals.int(first)?, self.locals.int(last)?);

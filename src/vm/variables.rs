@@ -200,20 +200,21 @@ impl<H: Hooks> Vm<H> {
             return Ok(());
         }
         let new = self.locals.peek(splice.value).to_string_form();
-        let delimiter = splice.delimiter.map(|slot| self.locals.peek(slot).to_string_form());
-        let edit = |text: &mut Value| match &delimiter {
-            Some(delimiter) => builtins::set_piece(text, delimiter, first, last, new),
-            None => builtins::set_extract(text, first, last, new),
+        let mut fetched = None;
+        let text = match (splice.place.root, &*splice.place.subscripts) {
+            (Root::Local(local), []) => Err(local),
+            _ => {
+                let located = self.locate(&splice.place, Access::Write)?;
+                Ok(&mut fetched.insert((located, self.fetch_located(located)?)).1)
+            }
         };
-        if let (Root::Local(local), []) = (splice.place.root, &*splice.place.subscripts) {
-            splice.delimiter.map(|slot| self.locals.read(slot)).transpose()?;
-            return edit(&mut self.locals.node_mut(local).value);
+        let delimiter = splice.delimiter.map(|slot| self.locals.read(slot).map(Value::to_string_form)).transpose()?;
+        let text = text.unwrap_or_else(|local| &mut self.locals.node_mut(local).value);
+        match &delimiter {
+            Some(delimiter) => builtins::set_piece(text, delimiter, first, last, new)?,
+            None => builtins::set_extract(text, first, last, new)?,
         }
-        let located = self.locate(&splice.place, Access::Write)?;
-        let mut text = self.fetch_located(located)?;
-        splice.delimiter.map(|slot| self.locals.read(slot)).transpose()?;
-        edit(&mut text)?;
-        self.set_located(located, text)
+        fetched.map_or(Ok(()), |(located, text)| self.set_located(located, text))
     }
 
     #[inline(never)]

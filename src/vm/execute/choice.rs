@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::handlers::{Alone, Chain, Feed, StartingLine};
 use super::run::{LEFT, RIGHT};
-use super::step::{DIVIDES, GIVES, LITERAL_LEFT, LITERAL_RIGHT, Literal, Step, TAKES_LEFT, TAKES_RIGHT, WORD, Word};
+use super::step::*;
 use super::steps::{Visitor, visit};
 use crate::compile::code::{Handler, Pc};
 use crate::compile::op::{Op, Slot};
@@ -102,9 +102,9 @@ impl<H: Hooks, const TRACING: bool, Giver: Step> Visitor for Second<'_, H, TRACI
 
     fn visit<S: Step>(self) -> Self::Output {
         let Second(first, _) = self;
-        if const { S::TRAITS & TAKES_LEFT != 0 } && feeds(first.at, LEFT) {
+        if const { can_feed(Giver::TRAITS, S::TRAITS, TAKES_LEFT) } && feeds(first.at, LEFT) {
             Some(first.handler::<Feed<Giver, S, LEFT>>())
-        } else if const { S::TRAITS & TAKES_RIGHT != 0 } && feeds(first.at, RIGHT) {
+        } else if const { can_feed(Giver::TRAITS, S::TRAITS, TAKES_RIGHT) } && feeds(first.at, RIGHT) {
             Some(first.handler::<Feed<Giver, S, RIGHT>>())
         } else {
             None
@@ -125,6 +125,7 @@ fn result(op: &Op) -> Option<Slot> {
         | Op::Multiply { dst, .. }
         | Op::IntDivide { dst, .. }
         | Op::Modulo { dst, .. }
+        | Op::Piece { dst, .. }
         | Op::Extract { dst, .. }
         | Op::Length { dst, .. }
         | Op::Ascii { dst, .. }

@@ -1,6 +1,6 @@
 //! The longer steps that work on values and variables.
 
-use super::run::{Flow, Mode, Run};
+use super::run::{FULL, Flow, Mode, Run};
 use crate::compile::op::Slot;
 use crate::error::Result;
 use crate::value::{Number, Value};
@@ -36,6 +36,18 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
         }
         self.slowly()?;
         Ok(self.vm.concat(dst, a, b)?)
+    }
+
+    #[inline(always)]
+    pub fn one_piece(&mut self, dst: Slot, text: Slot, delimiter: Slot, piece: Slot) -> Flow {
+        let locals = &self.vm.locals;
+        if MODE != FULL
+            && let Some(piece) = self.vm.pieces.at_hand(locals.peek(text), locals.peek(delimiter), self.int(piece)?)
+        {
+            return self.put(dst, piece);
+        }
+        self.slowly()?;
+        Ok(self.vm.piece(dst, text, delimiter, piece, piece)?)
     }
 
     #[inline(always)]

@@ -23,15 +23,23 @@ pub const HAS_QUICK_CASE: Traits = 1;
 pub const GIVES: Traits = 1 << 1;
 pub const TAKES_LEFT: Traits = 1 << 2;
 pub const TAKES_RIGHT: Traits = 1 << 3;
+/// A result that is always text goes only to a step whose quick case can use that.
+pub const GIVES_TEXT: Traits = 1 << 4;
+pub const TAKES_TEXT: Traits = 1 << 5;
 /// It is also built as a `Literal`.
-pub const LITERAL_LEFT: Traits = 1 << 4;
-pub const LITERAL_RIGHT: Traits = 1 << 5;
+pub const LITERAL_LEFT: Traits = 1 << 6;
+pub const LITERAL_RIGHT: Traits = 1 << 7;
 /// It is also built as a `Word`.
-pub const WORD: Traits = 1 << 6;
+pub const WORD: Traits = 1 << 8;
 /// As a `Literal`, it needs the reciprocal too.
-pub const DIVIDES: Traits = 1 << 7;
+pub const DIVIDES: Traits = 1 << 9;
 /// Its quick case may lead to code that has run before.
-pub const LOOPS: Traits = 1 << 8;
+pub const LOOPS: Traits = 1 << 10;
+
+/// Whether a `Feed` is built for these two, on the side that `takes` names.
+pub const fn can_feed(giver: Traits, taker: Traits, takes: Traits) -> bool {
+    taker & takes != 0 && (giver & GIVES_TEXT == 0 || taker & TAKES_TEXT != 0)
+}
 
 /// `S`, where the operand on that side is a small constant, which the instruction holds.
 pub struct Literal<S, const SIDE: usize>(PhantomData<S>);

@@ -14,6 +14,7 @@ use crate::vm::integers;
 const SLOW: Traits = 0;
 const QUICK: Traits = HAS_QUICK_CASE;
 const SOURCE: Traits = QUICK | GIVES;
+const TEXT_SOURCE: Traits = SOURCE | GIVES_TEXT;
 const ARITHMETIC: Traits = SOURCE | TAKES_LEFT | LITERAL_RIGHT;
 const TEST: Traits = QUICK | TAKES_LEFT;
 const TRANSFER: Traits = QUICK | LOOPS;
@@ -97,11 +98,14 @@ steps! { |run|
     Concat(QUICK): Op::Concat { dst, a, b } => run.concat(dst, a, b),
     Join(SLOW): Op::Join { dst, ref parts } => Ok(run.vm.join(dst, parts)?),
 
+    OnePiece(TEXT_SOURCE): Op::Piece { dst, text, delimiter, first, last } if first == last => {
+        run.one_piece(dst, text, delimiter, first)
+    },
     Piece(SLOW): Op::Piece { dst, text, delimiter, first, last } => {
         Ok(run.vm.piece(dst, text, delimiter, first, last)?)
     },
     CountPieces(SLOW): Op::CountPieces { dst, text, delimiter } => Ok(run.vm.count_pieces(dst, text, delimiter)?),
-    Character(SOURCE): Op::Extract { dst, text, first, last } if first == last => {
+    Character(TEXT_SOURCE): Op::Extract { dst, text, first, last } if first == last => {
         run.put(dst, run.byte(text, first)?.map_or(Value::EMPTY, Value::from_byte))
     },
     Extract(SLOW): Op::Extract { dst, text, first, last } => Ok(run.vm.extract(dst, text, first, last)?),
@@ -158,7 +162,7 @@ steps! { |run|
     JumpBack(TRANSFER): Op::Jump { to } if to.0 < 0 => run.jump(to),
     Jump(QUICK): Op::Jump { to } => run.jump(to),
     IfTrue(TEST): Op::IfTrue { src, ref branch } => run.branch(branch, run.truth(src)?),
-    IfEquals(TEST | WORD | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
+    IfEquals(TEST | TAKES_TEXT | WORD | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
     IfLess(TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT): Op::IfLess { a, b, ref branch } => run.branch(branch, run.less(a, b)?),
     IfTest(QUICK): Op::IfTest { ref branch } => run.branch(branch, run.vm.test),
     Pass(TRANSFER): Op::Pass { id, body } => {
