@@ -1,7 +1,8 @@
 //! `$PIECE`, read and assigned, and `$LENGTH` with a delimiter.
 //!
-//! Visiting or appending every piece of a long string takes linear time in all. What is remembered of a string comes
-//! with a clone of it, so its bytes stay in place and unchanged, and their address identifies them.
+//! A string of under 255 bytes is scanned, unless it is the `Record`. A longer one gets an `Index`, so that visiting or
+//! appending every piece of it takes linear time in all. What is remembered of a string comes with a clone of it, so
+//! its bytes stay in place and unchanged, and their address identifies them.
 
 use std::cell::RefCell;
 use std::num::NonZero;
@@ -126,7 +127,7 @@ impl Pieces {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn remembered_piece(&mut self, text: &Value, delimiter: &Value, first: i64, last: i64) -> Value {
         match self.indexes.first().and_then(|index| index.known_range(text, delimiter, first, last)) {
             Some(range) if text.long_bytes().is_some() => text.slice(range),

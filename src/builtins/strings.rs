@@ -29,10 +29,10 @@ pub fn byte_at(bytes: &[u8], position: i64) -> Option<u8> {
 /// `$EXTRACT(text,first,last)`.
 #[inline(always)]
 pub fn extract(text: &Value, first: i64, last: i64) -> Value {
-    with_string(text, |text| match text.as_bytes().and_then(|bytes| bytes.get((first as usize).wrapping_sub(1))) {
-        Some(&byte) if first == last => Value::from_byte(byte),
-        _ => extract_range(text, first, last),
-    })
+    let one = |text: &Value| {
+        text.bytes().get((first as usize).wrapping_sub(1)).map_or(Value::EMPTY, |&byte| Value::from_byte(byte))
+    };
+    with_string(text, |text| if first == last { one(text) } else { extract_range(text, first, last) })
 }
 
 #[inline(never)]

@@ -38,8 +38,9 @@ pub type Pause<'a> = &'a mut dyn FnMut() -> Result<()>;
 /// The open devices of a process.
 pub struct Devices {
     /// `$IO`, held apart so that WRITE finds it without a search.
-    current: Device,
-    others: Vec<Device>,
+    current: Box<Device>,
+    #[expect(clippy::vec_box, reason = "USE swaps two devices")]
+    others: Vec<Box<Device>>,
     alarm: Alarm,
     /// Files closed with NODESTROY, which open again where they were.
     bookmarks: Vec<file::Bookmark>,
@@ -68,7 +69,7 @@ impl Devices {
     /// Standard input and output, as the principal device.
     pub fn new() -> Devices {
         Devices {
-            current: Device::principal(),
+            current: Box::new(Device::principal()),
             others: Vec::new(),
             alarm: Alarm::default(),
             bookmarks: Vec::new(),
@@ -187,7 +188,7 @@ impl Devices {
     }
 
     fn all(&self) -> impl Iterator<Item = &Device> {
-        iter::once(&self.current).chain(&self.others)
+        iter::once(&self.current).chain(&self.others).map(Box::as_ref)
     }
 
     fn principal(&self) -> &Device {

@@ -70,12 +70,12 @@ impl Devices {
         }
         choose_format(&mut device, settings);
         let previous = self.others.len();
-        self.others.push(std::mem::replace(&mut self.current, device));
+        self.others.push(std::mem::replace(&mut self.current, Box::new(device)));
         if let Err(error) = self.apply(settings, pause) {
             self.current = self.others.swap_remove(previous);
             return Err(error);
         }
-        self.others.extend(errors);
+        self.others.extend(errors.map(Box::new));
         Ok(true)
     }
 

@@ -178,9 +178,11 @@ impl Number {
         let (size, exponent) = Number::nearest(size)?;
         // A result within rounding error of a short decimal is that decimal: `27**(1/3)` is 3.
         let short = (size + 5_000_000) / 10_000_000 * 10_000_000;
-        let size = if short.abs_diff(size) <= size / 1_800_000_000_000_000 { short } else { size };
-        let odd = other.exponent == 0 && other.mantissa % 2 != 0;
-        Number::new(with_sign(size, self.mantissa < 0 && odd).into(), exponent)
+        let negative = self.mantissa < 0 && other.exponent == 0 && other.mantissa % 2 != 0;
+        if short.abs_diff(size) <= size / 1_800_000_000_000_000 {
+            return Number::new(with_sign(short, negative).into(), exponent);
+        }
+        Number::from_short(with_sign(size, negative), exponent)
     }
 
     /// A finite `size` that is not negative, rounded to 18 digits, as `widened` gives them.
