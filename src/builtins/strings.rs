@@ -37,13 +37,14 @@ pub fn extract(text: &Value, first: i64, last: i64) -> Value {
 
 #[inline(never)]
 fn extract_range(text: &Value, first: i64, last: i64) -> Value {
-    let cut = |length: usize| {
+    let range = |length: usize| {
         let end = length.min(last.max(0) as usize);
-        text.slice(before(first).min(end)..end)
+        before(first).min(end)..end
     };
-    match text.long_bytes() {
-        Some(bytes) => cut(bytes.len()),
-        None => cut(text.string_length()),
+    match text.long_bytes().map(|bytes| (bytes, range(bytes.len()))) {
+        Some((bytes, range)) if range.len() >= size_of::<Value>() => text.substring(&bytes[range]),
+        Some((_, range)) => text.slice(range),
+        None => text.slice(range(text.string_length())),
     }
 }
 

@@ -305,8 +305,12 @@ impl Value {
 
     /// `part`, which is usually a piece of this value's own bytes. A large piece shares the buffer; a small one is
     /// copied, so that it never keeps a much larger buffer alive.
-    #[inline]
+    #[inline(always)]
     pub fn substring(&self, part: &[u8]) -> Value {
+        #[inline(never)]
+        fn copied(part: &[u8]) -> Value {
+            Value::from_bytes(part)
+        }
         if part.len() > SHORT_CAPACITY && self.is_long() {
             let buffer = self.buffer();
             let offset = part.as_ptr().addr().wrapping_sub(Buffer::bytes(buffer).addr());
@@ -320,7 +324,7 @@ impl Value {
                 }
             }
         }
-        Value::from_bytes(part)
+        copied(part)
     }
 
     #[inline(always)]

@@ -62,6 +62,7 @@ impl<H: Hooks> Vm<H> {
         match variable {
             Special::Test => self.test.into(),
             Special::Job => Value::small_int(self.settings.job.into()),
+            Special::ECode if self.errors.codes.is_empty() => Value::EMPTY,
             Special::ECode => Value::from_bytes(&self.errors.codes),
             Special::ZStatus => Value::from_bytes(&self.errors.status),
             Special::ETrap => self.locals.peek(ETRAP).clone(),
