@@ -30,7 +30,7 @@ fn finger(key: Span) -> usize {
 
 #[derive(Clone, Copy, Default)]
 struct Finger {
-    id: Id,
+    id: u16,
     /// It has stayed in one block for two searches. One that jumps about is not worth a try.
     is_steady: bool,
 }
@@ -75,7 +75,7 @@ impl Cache {
     /// Searches the block last searched, if it is plainly the right one.
     #[inline(always)]
     pub fn search_latest(&mut self, key: Span) -> Option<(Id, Found)> {
-        Some((self.latest, self.blocks.get_mut(usize::from(self.latest))?.block.search_again(key)?))
+        Some((self.latest, self.blocks.get_mut(self.latest)?.block.search_again(key)?))
     }
 
     /// Searches the block that a finger or the directory points to, if it is plainly the right one. If not, gives the
@@ -85,14 +85,14 @@ impl Cache {
         let number = finger(key);
         let finger = self.fingers[number];
         if finger.is_steady {
-            self.latest = finger.id;
+            self.latest = finger.id.into();
             if let Some(found) = self.search_latest(key) {
                 return Ok(found);
             }
         }
         let id = self.first_ending_after(key).ok_or(None)?;
         prefetch(std::ptr::from_ref(&self[id]).cast(), size_of::<Cached>());
-        (self.latest, self.fingers[number]) = (id, Finger { id, is_steady: id == finger.id });
+        (self.latest, self.fingers[number]) = (id, Finger { id: id as u16, is_steady: id as u16 == finger.id });
         self[id].block.search_anew(key).map(|found| (id, found)).ok_or(Some(id))
     }
 
@@ -113,7 +113,7 @@ impl Cache {
     pub fn insert(&mut self, block: Block) -> Id {
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.blocks.push(Cached::default());
-            (self.blocks.len() - 1) as Id
+            self.blocks.len() - 1
         });
         self.directory.insert(self.position(block.upper()), block.upper().head(), id);
         self.reweigh(Default::default(), block.weight());
@@ -136,7 +136,7 @@ impl Cache {
     /// Changes a block, keeping count of the weight.
     #[inline(always)]
     pub fn alter<T>(&mut self, id: Id, alter: impl FnOnce(&mut Cached) -> T) -> T {
-        let cached = &mut self.blocks[usize::from(id)];
+        let cached = &mut self.blocks[id];
         let before = cached.block.weight();
         let result = alter(cached);
         let after = cached.block.weight();
@@ -175,7 +175,7 @@ impl Cache {
     pub fn least_used(&mut self, mut wanted: usize, worth: impl Fn(&Cached) -> usize) -> Vec<Id> {
         let (mut chosen, mut spared) = (Vec::new(), Vec::new());
         let mut choose = |id: usize, worth: usize| {
-            chosen.extend((wanted > 0).then_some(id as Id));
+            chosen.extend((wanted > 0).then_some(id));
             wanted = wanted.saturating_sub(worth);
             wanted == 0
         };
@@ -203,7 +203,7 @@ impl Cache {
         for id in self.least_used(count / 8, |cached| usize::from(!cached.is_dirty && !cached.block.is_vacant())) {
             self.vacate(id);
         }
-        self.directory.retain(|id| !self.blocks[usize::from(id)].block.is_vacant());
+        self.directory.retain(|id| !self.blocks[id].block.is_vacant());
     }
 }
 
@@ -212,13 +212,13 @@ impl std::ops::Index<Id> for Cache {
 
     #[inline(always)]
     fn index(&self, id: Id) -> &Cached {
-        &self.blocks[usize::from(id)]
+        &self.blocks[id]
     }
 }
 
 impl std::ops::IndexMut<Id> for Cache {
     #[inline(always)]
     fn index_mut(&mut self, id: Id) -> &mut Cached {
-        &mut self.blocks[usize::from(id)]
+        &mut self.blocks[id]
     }
 }

@@ -1,10 +1,10 @@
 //! The cached blocks in the order of their upper bounds, in chunks, so that adding one moves few others.
 
-/// A block's place in the cache, good until it is removed.
-pub type Id = u16;
+/// A block's place in the cache, good until it is removed. It fits in 16 bits.
+pub type Id = usize;
 
 /// The low bits of an entry, which hold an `Id`.
-const ID: u128 = Id::MAX as u128;
+const ID: u128 = u16::MAX as u128;
 const CHUNK: usize = 64;
 /// Fills a chunk after its entries, of which there are fewer than `CHUNK`. It is above every key's head.
 const UNUSED: u128 = u128::MAX;
@@ -22,7 +22,7 @@ pub struct Directory {
     lasts: Vec<u128>,
 }
 
-/// How many of the entries are below `head`. It adds up comparisons, three at a time, so that no branch depends on them.
+/// How many of the entries are below `head`. It adds up comparisons, three at a time, so no branch depends on them.
 #[inline(always)]
 fn count_below(entries: &[u128], head: u128) -> usize {
     let (mut at, mut size) = (0, entries.len() + 1);
@@ -39,11 +39,17 @@ fn count_below(entries: &[u128], head: u128) -> usize {
 fn count_before(entries: &[u128], head: u128, is_before: &impl Fn(Id) -> bool) -> usize {
     #[inline(never)]
     fn count_ties(entries: &[u128], head: u128, is_before: &impl Fn(Id) -> bool) -> usize {
-        entries.partition_point(|&entry| entry <= head | ID && is_before(entry as Id))
+        let ties = &entries[..count_below(entries, (head | ID) + 1)];
+        ties.partition_point(|&entry| is_before(id_of(entry)))
     }
     let first = count_below(entries, head);
     let is_tie = entries.get(first).is_some_and(|&entry| entry & !ID == head);
     first + if is_tie { count_ties(&entries[first..], head, is_before) } else { 0 }
+}
+
+#[inline(always)]
+fn id_of(entry: u128) -> Id {
+    (entry & ID) as Id
 }
 
 fn used(chunk: &[u128; CHUNK]) -> &[u128] {
@@ -67,7 +73,7 @@ impl Directory {
 
     #[inline(always)]
     pub fn get(&self, (chunk, index): Position) -> Option<Id> {
-        self.chunks.get(chunk)?.get(index).filter(|&&entry| entry != UNUSED).map(|&entry| entry as Id)
+        self.chunks.get(chunk)?.get(index).filter(|&&entry| entry != UNUSED).map(|&entry| id_of(entry))
     }
 
     pub fn insert(&mut self, (chunk, index): Position, head: u128, id: Id) {
@@ -77,7 +83,7 @@ impl Directory {
         let entries = &mut self.chunks[chunk];
         let count = used(entries).len() + 1;
         entries.copy_within(index..count - 1, index + 1);
-        entries[index] = head & !ID | u128::from(id);
+        entries[index] = head & !ID | id as u128;
         self.lasts[chunk] = entries[count - 1];
         if count == CHUNK {
             let later = chunk_of(&entries[CHUNK / 2..]);
@@ -96,12 +102,12 @@ impl Directory {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Id> {
-        self.chunks.iter().flat_map(|chunk| used(chunk)).map(|&entry| entry as Id)
+        self.chunks.iter().flat_map(|chunk| used(chunk)).map(|&entry| id_of(entry))
     }
 
     pub fn retain(&mut self, keep: impl Fn(Id) -> bool) {
         let all = self.chunks.iter().flat_map(|chunk| used(chunk));
-        let kept: Vec<_> = all.copied().filter(|&entry| keep(entry as Id)).collect();
+        let kept: Vec<_> = all.copied().filter(|&entry| keep(id_of(entry))).collect();
         self.chunks = kept.chunks(CHUNK * 3 / 4).map(chunk_of).collect();
         self.lasts = kept.chunks(CHUNK * 3 / 4).map(|entries| entries[entries.len() - 1]).collect();
     }

@@ -141,7 +141,8 @@ impl Disk {
 
     pub fn block_covering(&self, key: &[u8]) -> Result<Entry<'_>> {
         let entry = self.blocks.get_greater_than(self.txn(), key);
-        entry.map_err(|cause| explain(&self.folder, "read", cause))?.ok_or_else(|| self.unreadable())
+        let entry = entry.map_err(|cause| explain(&self.folder, "read", cause))?;
+        entry.filter(|entry| entry.0 <= LAST_BOUND).ok_or_else(|| self.unreadable())
     }
 
     pub fn block_ending_at(&self, upper: &[u8]) -> Result<Entry<'_>> {
@@ -194,7 +195,16 @@ impl Disk {
         let committed = self.extend_file(&txn, written).and_then(|()| txn.commit());
         committed.map_err(|cause| self.explain_write(cause))?;
         self.version = version;
+        self.trim_file();
         Ok(())
+    }
+
+    /// A block that was spilled many times was allowed for each time. If this fails, the file only looks larger.
+    fn trim_file(&self) {
+        let needed = (pages_in_use(&self.env) * page_size(&self.env)) as u64;
+        if self.file.metadata().is_ok_and(|data| data.len() > needed + needed / 4 + (16 << 20)) {
+            let _ = self.file.set_len(needed);
+        }
     }
 
     /// LMDB never writes a page that it took and freed in one transaction, so a sound file may end before its last

@@ -195,7 +195,8 @@ fn change_at_random(store: &mut Store, model: &mut Model, rng: &mut Rng) {
 
 #[test]
 fn random_operations_agree_with_an_ordered_map() {
-    // The smaller caches spill changes into LMDB, patch what they spilled, and forget blocks, in and out of transactions.
+    // Small caches spill changes into LMDB, patch what they spilled, and forget blocks, in and out of transactions.
+    // `MVM_ROUNDS=100` tries more seeds.
     let rounds = std::env::var("MVM_ROUNDS").map_or(5, |count| count.parse().unwrap());
     for (seed, cache) in (1..=rounds).zip([1 << 30, 100_000, 20_000, 5000, 0].into_iter().cycle()) {
         let rng = &mut Rng::with_seed(seed);

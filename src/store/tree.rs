@@ -1,8 +1,8 @@
 //! One version of the store as an ordered map of bytes: the blocks in the cache, over those in LMDB.
 //!
 //! Blocks are read where LMDB has them, and only changes take memory. They reach LMDB's write transaction when they
-//! have taken too much, or at a commit. LMDB is right for every key that no dirty block covers. The tree knows nothing of
-//! M, nor of other processes.
+//! have taken too much, or at a commit. LMDB is right for every key that no dirty block covers. The tree knows nothing
+//! of M, nor of other processes.
 
 use std::ops::Range;
 
@@ -13,14 +13,17 @@ use super::directory::Id;
 use super::disk::{Disk, Entry, LAST_BOUND};
 use crate::error::Result;
 
-/// The most memory that whole blocks take, and the most that patched ones do. The allocator seldom has a use for what
-/// one kind frees but for more of that kind, so one limit for both would save nothing.
-const BUDGET: usize = 10 << 20;
-/// For each so many bytes of the budget, the cache may know of a block, which takes some 400 bytes more.
-const BUDGET_PER_BLOCK: usize = 640;
+/// The most memory that changed blocks take. Whole and patched blocks have a share each, since what one kind frees the
+/// allocator can seldom use for the other.
+const BUDGET: usize = 18 << 20;
+const NINTHS: [(Form, usize); 2] = [(Form::Whole, 4), (Form::Patched, 5)];
+/// For each so many bytes of the budget, the cache may know of a block, which takes some 400 bytes more. That is a
+/// quarter more blocks than can be dirty.
+const BUDGET_PER_BLOCK: usize = 1228;
 /// A block that shrinks below this joins its neighbour, if they fit together.
 const SPARSE: usize = CAPACITY / 4;
 
+/// Globals share this many stamps.
 const STAMPS: usize = 64;
 
 /// A node's block and its index there, good until the next operation.
@@ -35,8 +38,8 @@ type Find = for<'a> fn(&'a Disk, &[u8]) -> Result<Entry<'a>>;
 /// Lets a cached block keep bytes that are borrowed from the disk.
 ///
 /// # Safety
-/// The cache must note the loan. The bytes last until the disk is changed or dropped: the tree keeps it private, recalls
-/// all loans before it changes it, and drops the cache first. A block shows its bytes only while the tree is borrowed.
+/// The cache must note the loan. The bytes last until the disk is changed or dropped: the tree keeps it private,
+/// recalls all loans before it changes it, and drops the cache first. A block shows its bytes only while borrowed.
 unsafe fn lend(bytes: &[u8]) -> &'static [u8] {
     // SAFETY: as above.
     unsafe { &*std::ptr::from_ref(bytes) }
@@ -219,9 +222,9 @@ impl Tree {
     #[inline(always)]
     fn search_to_change(&mut self, key: Span) -> Result<(Id, Found)> {
         self.stamps[stamp_index(key)] += 1;
-        for form in [Form::Whole, Form::Patched] {
-            if self.cache.weight(form) > self.budget {
-                self.evict(form)?;
+        for (form, ninths) in NINTHS {
+            if self.cache.weight(form) * 9 > self.budget * ninths {
+                self.evict(form, self.budget * ninths / 9)?;
             }
         }
         self.search(key)
@@ -326,12 +329,12 @@ impl Tree {
         Ok(())
     }
 
-    /// Frees half the budget. That is much, because every block that is lent must then be found again.
+    /// Frees half the `share`. That is much, because every block that is lent must then be found again.
     #[cold]
-    fn evict(&mut self, form: Form) -> Result<()> {
+    fn evict(&mut self, form: Form, share: usize) -> Result<()> {
         let worth =
             |cached: &Cached| Some(cached.block.weight()).filter(|weight| weight.0 == form).map_or(0, |it| it.1);
-        let mut evicted = self.cache.least_used(self.cache.weight(form) - self.budget / 2, worth);
+        let mut evicted = self.cache.least_used(self.cache.weight(form) - share / 2, worth);
         evicted.sort_unstable_by_key(|&id| self.cache[id].block.upper().bytes());
         for id in evicted {
             if self.cache[id].is_dirty {

@@ -1,7 +1,8 @@
 //! Taking turns: when this process looks at the newest commit, takes the lease, commits, and gives the lease up.
 //!
 //! A reader takes no turn. It compares one shared counter before each read, and drops its cache if there has been a
-//! commit. It lets its snapshot go at a pause, or at the first tick after a commit. A writer holds the lease over many updates, and commits them together, with a sync, when its turn ends.
+//! commit. It lets its snapshot go at a pause, or at the first tick after a commit. A writer holds the lease over many
+//! updates, and commits them together, with a sync, when its turn ends.
 
 use std::time::{Duration, Instant};
 
@@ -183,7 +184,7 @@ impl Store {
         let commits = self.shared.as_ref().map(Shared::commits);
         if !self.tree.disk().is_some_and(Disk::is_fresh) {
             self.move_to_newest(Disk::refresh)?;
-            // Without a timer the snapshot lasts until the next read or pause, and the file may grow more than it had to.
+            // Without a timer the snapshot lasts until the next read or pause, and the file may only grow more.
             let _ = self.start_timer();
         }
         self.turns.current_at = commits.filter(|commits| commits % 2 == 0);

@@ -60,6 +60,7 @@ impl Block {
         self.size() + (self.nodes.prefix_length() - length) * self.len().saturating_sub(1)
     }
 
+    #[inline]
     pub fn remove(&mut self, nodes: Range<usize>) {
         self.nodes.remove(nodes);
         if self.len() == 0 {

@@ -86,14 +86,15 @@ impl View<'_> {
     /// The first of `nodes` whose suffix starts with `word` or a greater one.
     #[inline(always)]
     fn count_below(self, nodes: Range<usize>, word: u64) -> usize {
-        // `at` is the answer or comes before it, by fewer than `size`.
-        let (mut at, mut size) = (nodes.start, nodes.len() + 1);
-        while size > 1 {
-            let half = size / 2;
-            at = select_unpredictable(self.suffix(at + half - 1).word() < word, at + half, at);
-            size -= half;
+        // Three comparisons at a time, added up: they wait for memory together, and no branch depends on them.
+        let Some(last) = self.len().checked_sub(1) else { return 0 };
+        let below = |index: usize| usize::from(self.suffix(index.min(last)).word() < word);
+        let (mut at, mut step) = (nodes.start, 1 << ((nodes.len() | 1).ilog2() & !1));
+        while step > 0 {
+            at += step * (below(at + step - 1) + below(at + 2 * step - 1) + below(at + 3 * step - 1));
+            step /= 4;
         }
-        at
+        at.min(nodes.end)
     }
 
     /// How the suffix at `index` compares with `wanted`, which starts with `word`.

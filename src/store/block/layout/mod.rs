@@ -5,7 +5,10 @@
 //!
 //! A `View` reads unchecked, so this must always hold while the nodes are present: each offset is that of a record that
 //! lies in the memory that the offset selects, with `SLACK` bytes after its key. `read` checks it of LMDB's bytes. Only
-//! this file moves or writes records and offsets, and it takes the view afresh each time.
+//! this module moves or writes records and offsets, and it takes the view afresh each time.
+
+mod change;
+mod gather;
 
 use std::ops::Range;
 
@@ -15,8 +18,6 @@ use crate::store::bytes::{SLACK, Span, prefetch};
 
 /// The memory that a whole block takes. With few sizes, the allocator can reuse whatever is freed.
 const FRAME: usize = 4096;
-/// The memory that a patched block takes.
-const PATCH: usize = 1024;
 
 type Offset = [u8; NUMBER];
 /// Some of a block's nodes.
@@ -101,7 +102,12 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     fn address(self, offset: usize) -> *const u8 {
-        if offset < self.own_from as usize { self.origins.0 } else { self.origins.1 }.wrapping_add(offset)
+        // Most blocks have all their records on one side, so a branch is quicker than waiting for a choice.
+        if offset < self.own_from as usize {
+            std::hint::cold_path();
+            return self.origins.0.wrapping_add(offset);
+        }
+        self.origins.1.wrapping_add(offset)
     }
 
     #[inline(always)]
@@ -302,197 +308,5 @@ impl Nodes {
             Form::Patched => range.map(|index| self.extent(index).len()).sum(),
             _ => offset(range.end) - offset(range.start),
         }
-    }
-
-    /// A whole copy of the nodes in `parts`, whose keys all start with `prefix`.
-    pub fn gather(prefix: &[u8], parts: &[Part]) -> Nodes {
-        let parts = || parts.iter().filter(|(_, range)| !range.is_empty());
-        let count: usize = parts().map(|(_, range)| range.len()).sum();
-        let in_full = |(nodes, range): &Part| nodes.length_of(range.clone()) + nodes.prefix_length() * range.len();
-        let length = parts().map(in_full).sum::<usize>() - prefix.len() * count;
-        assert!(count <= 1 || length <= u16::MAX.into());
-        let mut own = vec![0; FRAME.max(prefix.len() + length + SLACK + NUMBER * count)];
-        let offsets_at = own.len() - NUMBER * count;
-        own[..prefix.len()].copy_from_slice(prefix);
-        let (records, offsets) = own[prefix.len()..].split_at_mut(offsets_at - prefix.len());
-        let (mut later, mut at) = (offsets.as_chunks_mut().0, 0);
-        for (nodes, range) in parts() {
-            let offsets;
-            (offsets, later) = later.split_at_mut(range.len());
-            at = nodes.copy_records(range.clone(), prefix.len(), records, at, offsets);
-        }
-        let mut nodes = Nodes {
-            form: Form::Whole,
-            own,
-            prefix_length: prefix.len() as u16,
-            count: count as u16,
-            offsets_at: offsets_at as u32,
-            own_end: length as u32,
-            records_length: length as u32,
-            ..Nodes::default()
-        };
-        nodes.take_view();
-        nodes
-    }
-
-    /// Puts the records in `range` into `out` from `at` on, as a prefix of `shared` bytes makes them; gives their end.
-    fn copy_records(
-        &self,
-        range: Range<usize>,
-        shared: usize,
-        out: &mut [u8],
-        mut at: usize,
-        offsets: &mut [Offset],
-    ) -> usize {
-        if self.form == Form::Whole && shared == self.prefix_length() {
-            let (start, length) = (self.extent(range.start).start, self.length_of(range.clone()));
-            offsets.copy_from_slice(&self.offsets()[range]);
-            shift(offsets, at.wrapping_sub(start));
-            out[at..at + length].copy_from_slice(&self.whole_parts().1[start..start + length]);
-            return at + length;
-        }
-        let regained = self.prefix().skip(shared.min(self.prefix_length()));
-        let dropped = shared.saturating_sub(self.prefix_length());
-        for (index, offset) in range.zip(offsets) {
-            let record = self.record(index);
-            let (key_length, rest) = (regained.len() + number(record, 0) - dropped, &record[NUMBER + dropped..]);
-            assert!(key_length <= regained.len() + rest.len());
-            *offset = (at as u16).to_le_bytes();
-            out[at..at + NUMBER].copy_from_slice(&(key_length as u16).to_le_bytes());
-            regained.copy_over(&mut out[at + NUMBER..]);
-            at += NUMBER + regained.len();
-            out[at..at + rest.len()].copy_from_slice(rest);
-            at += rest.len();
-        }
-        at
-    }
-
-    pub fn make_whole(&mut self) {
-        if self.form != Form::Whole {
-            self.move_to(Nodes::gather(self.prefix().bytes(), &[(self, 0..self.len())]));
-        }
-    }
-
-    /// Gives it its own offsets, and room for `spare` more bytes.
-    #[inline(always)]
-    pub fn reserve(&mut self, spare: usize) {
-        let needed = self.own_at(self.own_end as usize) + spare + SLACK + NUMBER * self.len();
-        if self.form == Form::Lent || needed > self.own.len() {
-            self.grow(needed, spare);
-        }
-    }
-
-    #[cold]
-    fn grow(&mut self, needed: usize, spare: usize) {
-        if self.form == Form::Whole {
-            // A large value that grows is likely to grow again.
-            self.resize(needed + needed / 8, Form::Whole);
-        } else if needed <= PATCH && self.lent.len() <= 2 * CAPACITY {
-            self.resize(PATCH, Form::Patched);
-        } else {
-            self.make_whole();
-            self.reserve(spare);
-        }
-    }
-
-    fn resize(&mut self, size: usize, form: Form) {
-        let (mut own, used) = (vec![0; size], self.own_at(self.own_end as usize));
-        let offsets_at = size - NUMBER * self.len();
-        own[..used].copy_from_slice(&self.own[..used]);
-        own[offsets_at..].copy_from_slice(self.offsets().as_flattened());
-        (self.form, self.own, self.offsets_at) = (form, own, offsets_at as u32);
-        self.take_view();
-    }
-
-    #[inline(always)]
-    fn own_offsets(&mut self) -> &mut [Offset] {
-        self.own[self.offsets_at as usize..].as_chunks_mut().0
-    }
-
-    /// In whole nodes that have room, makes `part` of the records `length` long; those from `following` on move.
-    #[inline(always)]
-    fn resize_part(&mut self, part: Range<usize>, length: usize, following: usize) {
-        let (from, end) = (self.own_at(part.end), self.own_at(self.own_end as usize));
-        if from < end {
-            self.own.copy_within(from..end, from - part.len() + length);
-            shift(&mut self.own_offsets()[following..], length.wrapping_sub(part.len()));
-        }
-        self.own_end = (self.own_end as usize - part.len() + length) as u32;
-    }
-
-    /// Changes the value at `index`, which is `old_length` long; false if its record must be written anew.
-    #[inline(always)]
-    pub fn overwrite(&mut self, index: usize, old_length: usize, value: &[u8]) -> bool {
-        let start = usize::from(u16::from_le_bytes(self.view.offsets[index]));
-        let at = start + NUMBER + self.view.suffix(index).len();
-        if value.len() != old_length {
-            if self.form != Form::Whole || self.own.len() > FRAME.max(2 * value.len()) {
-                return false;
-            }
-            self.resize_value(index, at, value.len());
-        } else if self.form == Form::Lent || start < self.own_from as usize {
-            return false;
-        }
-        let at = self.own_at(at);
-        self.own[at..at + value.len()].copy_from_slice(value);
-        self.take_view();
-        true
-    }
-
-    #[inline(never)]
-    fn resize_value(&mut self, index: usize, at: usize, length: usize) {
-        let old = at..self.extent(index).end;
-        self.reserve(length.saturating_sub(old.len()));
-        self.resize_part(old, length, index + 1);
-        self.records_length = self.own_end;
-    }
-
-    /// Adds a record at `index`. Unless it is the only one, the block stays within `CAPACITY`.
-    #[inline(always)]
-    pub fn insert(&mut self, index: usize, suffix: Span, value: &[u8]) {
-        let length = NUMBER + suffix.len() + value.len();
-        self.reserve(2 * NUMBER + length);
-        let mut offset = self.own_end as usize;
-        if self.form == Form::Whole {
-            offset = offset_or(self.offsets(), index, offset);
-            self.resize_part(offset..offset, length, index);
-        } else {
-            let at = self.own_at(offset);
-            self.own[at..at + NUMBER].copy_from_slice(&(length as u16).to_le_bytes());
-            offset += NUMBER;
-            self.own_end = (offset + length) as u32;
-        }
-        let at = self.own_at(offset);
-        let record = &mut self.own[at..at + length];
-        record[..NUMBER].copy_from_slice(&(suffix.len() as u16).to_le_bytes());
-        suffix.copy_over(&mut record[NUMBER..]);
-        if !value.is_empty() {
-            record[NUMBER + suffix.len()..].copy_from_slice(value);
-        }
-        (self.offsets_at, self.count) = (self.offsets_at - NUMBER as u32, self.count + 1);
-        let offsets = self.own_offsets();
-        offsets.copy_within(1..index + 1, 0);
-        offsets[index] = (offset as u16).to_le_bytes();
-        self.records_length += length as u32;
-        self.samples.note_insertion(suffix);
-        self.take_view();
-    }
-
-    pub fn remove(&mut self, gone: Range<usize>) {
-        if gone.len() == self.len() && self.own.len() != FRAME {
-            *self = Nodes::gather(b"", &[]);
-            return;
-        }
-        self.reserve(0);
-        let (length, count) = (self.length_of(gone.clone()), gone.len());
-        if self.form == Form::Whole {
-            let start = self.extent(gone.start).start;
-            self.resize_part(start..start + length, 0, gone.end);
-        }
-        self.own_offsets().copy_within(..gone.start, count);
-        (self.offsets_at, self.count) = (self.offsets_at + (NUMBER * count) as u32, self.count - count as u16);
-        self.records_length -= length as u32;
-        self.samples.note_removal(gone);
-        self.take_view();
     }
 }
