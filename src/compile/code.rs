@@ -13,6 +13,10 @@ use super::op::{Jump, Op};
 /// stopped at, if that is because it has no handler yet.
 pub type Handler<M = ()> = fn(machine: &mut M, at: Pc) -> Option<Pc>;
 
+/// The unit of a `Jump`, in bytes: the largest by which an address can be scaled for nothing.
+const WORD: usize = 8;
+const _: () = assert!(size_of::<Instruction>() == 8 * WORD);
+
 #[derive(Debug)]
 #[repr(C)]
 struct Instruction {
@@ -41,7 +45,8 @@ impl Code {
             for jump in op.jumps_mut() {
                 let target = position(*jump);
                 assert!(target < length, "a jump stays within the code");
-                *jump = Jump((target as i32 - index as i32 - 1) * size_of::<Instruction>() as i32);
+                let words = (target as isize - index as isize - 1) * (size_of::<Instruction>() / WORD) as isize;
+                *jump = Jump(words.try_into().expect("code takes less than 16 GiB"));
             }
             let unprepared: Handler = |_, at| Some(at);
             Instruction { op, handlers: [Cell::new(unprepared), Cell::new(unprepared)], literal: Literal::default() }
@@ -100,8 +105,8 @@ impl Pc {
 
     /// Where a jump of the instruction before this one leads.
     #[inline(always)]
-    pub fn after(self, Jump(bytes): Jump) -> Pc {
+    pub fn after(self, Jump(words): Jump) -> Pc {
         // SAFETY: `Code::new` checked the jump against the code that it is in.
-        Pc(unsafe { self.0.byte_offset(bytes as isize) })
+        Pc(unsafe { self.0.byte_offset(words as isize * WORD as isize) })
     }
 }

@@ -37,7 +37,7 @@ pub type LineId = u32;
 pub type BranchId = u32;
 pub const UNCOUNTED: BranchId = 0;
 
-/// How far to go from the next instruction, in bytes.
+/// How far to go from the next instruction: see `code::WORD`.
 #[derive(Clone, Copy, Debug)]
 pub struct Jump(pub i32);
 

@@ -15,7 +15,9 @@ impl<H: Hooks> Vm<H> {
         let kind = self.frames[depth - 1].kind;
         if value.is_some() && kind != Kind::Extrinsic && self.transaction_depth() < depth {
             // GT.M has undone the level's NEWs by now, so a $ETRAP that it hid is the one that runs.
-            self.locals.unhide(self.frames[depth - 1].base());
+            // What a BREAK has set aside must stay so.
+            let kept = self.frames[depth..].iter().rfind(|frame| frame.live > 0).unwrap_or(&self.frames[depth - 1]);
+            self.locals.unhide(kept.base());
             return Err(Error::new(Code::NOTEXTRINSIC, "QUIT has a value, but this level was not called by $$"));
         }
         if kind == Kind::Shell {

@@ -97,3 +97,13 @@ fn a_closed_standard_error_changes_no_status() {
         assert_eq!(output.status.code(), Some(status), "{call}");
     }
 }
+
+#[test]
+fn an_error_at_a_break_leaves_the_loop_around_it_intact() {
+    let sandbox = Sandbox::new();
+    sandbox.routine("loop", &["loop set n=3 for i=1:1:n write i break:i=1", " quit"]);
+    let typed = b"quit 1\nnew x set x=1+n*n*n\nzcontinue\n";
+    let ran = Ran::of(&mut sandbox.command(&["run", "loop.m"]), typed);
+    assert!(ran.stderr.contains("NOTEXTRINSIC"), "{}", ran.stderr);
+    assert_eq!(ran.stdout.replace('\n', ""), "123");
+}
