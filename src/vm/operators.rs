@@ -151,29 +151,37 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(never)]
-    pub(super) fn builtin(&mut self, dst: Slot, function: Builtin, arguments: &[Slot]) -> Result<()> {
-        let read = |slot| self.locals.read(slot);
-        let mut result = match *arguments {
-            [a] => function(&[read(a)?]),
-            [a, b] => function(&[read(a)?, read(b)?]),
-            [a, b, c] => function(&[read(a)?, read(b)?, read(c)?]),
-            _ => self.builtin_of_many(function, arguments),
-        };
+    pub(super) fn builtin<const COUNT: usize>(
+        &mut self,
+        dst: Slot,
+        function: Builtin,
+        arguments: &[Slot],
+    ) -> Result<()> {
+        let mut values = [const { &Value::EMPTY }; COUNT];
+        for (value, &slot) in values.iter_mut().zip(&arguments[..COUNT]) {
+            *value = self.locals.read(slot)?;
+        }
+        let mut result = function(&values);
         let Ok(value) = &mut result else { return result.map(drop) };
-        self.locals.set(dst, value.take_by_words());
+        let value = value.take_by_words();
+        mem::forget(result);
+        self.locals.set(dst, value);
         Ok(())
     }
 
     #[inline(never)]
-    fn builtin_of_many(&self, function: Builtin, arguments: &[Slot]) -> Result<Value> {
-        let mut values = [self.locals.read(arguments[0])?; 8];
-        let Some(values) = values.get_mut(..arguments.len()) else {
-            return function(&arguments.iter().map(|&slot| self.locals.read(slot)).collect::<Result<Vec<_>>>()?);
+    pub(super) fn builtin_of_many(&mut self, dst: Slot, function: Builtin, arguments: &[Slot]) -> Result<()> {
+        let mut values = [const { &Value::EMPTY }; 8];
+        let result = if let Some(values) = values.get_mut(..arguments.len()) {
+            for (value, &slot) in values.iter_mut().zip(arguments) {
+                *value = self.locals.read(slot)?;
+            }
+            function(values)
+        } else {
+            function(&arguments.iter().map(|&slot| self.locals.read(slot)).collect::<Result<Vec<_>>>()?)
         };
-        for (value, &slot) in values.iter_mut().zip(arguments) {
-            *value = self.locals.read(slot)?;
-        }
-        function(values)
+        self.locals.set(dst, result?);
+        Ok(())
     }
 
     #[inline(never)]

@@ -1,6 +1,6 @@
 //! What a person reads when something is wrong.
 
-use crate::Sandbox;
+use crate::{Ran, Sandbox};
 
 #[test]
 fn an_untrapped_error_shows_its_code_place_source_and_callers() {

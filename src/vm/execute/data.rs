@@ -14,7 +14,10 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
         on_integers: impl FnOnce(i64, i64) -> Option<i64>,
         on_numbers: impl FnOnce(Number, Number) -> Result<Number>,
     ) -> Flow {
-        if let Some((a, b)) = self.ints(a, b)
+        // Digits that came from `$PIECE` or READ are common, but too much work for the quick case.
+        let in_digits = |slot| self.vm.locals.peek(slot).quick_int();
+        if let Some((a, b)) =
+            if MODE == FULL { in_digits(a).and_then(|a| Some((a, in_digits(b)?))) } else { self.ints(a, b) }
             && let Some(result) = on_integers(a, b)
         {
             return self.put(dst, Value::small_int(result));

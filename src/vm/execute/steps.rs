@@ -115,7 +115,18 @@ steps! { |run|
     Ascii(SOURCE): Op::Ascii { dst, text, position } => {
         run.put(dst, Value::small_int(run.byte(text, position)?.map_or(-1, i64::from)))
     },
-    Builtin(SLOW): Op::Builtin { dst, function, ref arguments } => Ok(run.vm.builtin(dst, function, arguments)?),
+    BuiltinOfOne(SLOW): Op::Builtin { dst, function, ref arguments } if arguments.len() == 1 => {
+        Ok(run.vm.builtin::<1>(dst, function, arguments)?)
+    },
+    BuiltinOfTwo(SLOW): Op::Builtin { dst, function, ref arguments } if arguments.len() == 2 => {
+        Ok(run.vm.builtin::<2>(dst, function, arguments)?)
+    },
+    BuiltinOfThree(SLOW): Op::Builtin { dst, function, ref arguments } if arguments.len() == 3 => {
+        Ok(run.vm.builtin::<3>(dst, function, arguments)?)
+    },
+    Builtin(SLOW): Op::Builtin { dst, function, ref arguments } => {
+        Ok(run.vm.builtin_of_many(dst, function, arguments)?)
+    },
     Special(SLOW): Op::Special { dst, variable } => {
         run.vm.read_special(dst, variable);
         Ok(())
