@@ -9,8 +9,8 @@ use std::ptr::NonNull;
 
 use super::op::{Jump, Op};
 
-/// The native code that runs an instruction on the machine `M`, and goes on from there. It gives the instruction that it
-/// stopped at, if that is because it has no handler yet.
+/// The native code that runs an instruction on the machine `M`, and goes on from there. It gives the instruction that
+/// it stopped at, if that is because it has no handler yet.
 pub type Handler<M = ()> = fn(machine: &mut M, at: Pc) -> Option<Pc>;
 
 /// The unit of a `Jump`, in bytes: the largest by which an address can be scaled for nothing.

@@ -16,19 +16,19 @@ const SCREEN_DELAY: Duration = Duration::from_millis(5);
 const FILE_DELAY: Duration = Duration::from_millis(500);
 
 impl Devices {
-    #[inline]
-    pub fn write(&mut self, bytes: &[u8], pause: Pause) -> Result<()> {
-        let device = &mut self.current;
-        if device.output.is_filling() && device.page.fits(bytes.len()) {
-            device.page.x += bytes.len() as i64;
-            device.output.buffer.extend_from_slice(bytes);
-            return Ok(());
+    /// `write`, for a value that is held as a string, if the line and the buffer have room for it as they are.
+    #[inline(always)]
+    pub fn write_in_line(&mut self, text: &Value) -> bool {
+        let (device, length) = (&mut self.current, text.string_length());
+        let fits = device.output.is_filling() && device.page.fits(length);
+        if fits {
+            device.page.x += length as i64;
+            text.append_to(&mut device.output.buffer);
         }
-        self.write_with_layout(bytes, pause)
+        fits
     }
 
-    #[inline(never)]
-    fn write_with_layout(&mut self, bytes: &[u8], pause: Pause) -> Result<()> {
+    pub fn write(&mut self, bytes: &[u8], pause: Pause) -> Result<()> {
         self.make_room(pause)?;
         self.current.page.write(bytes, &mut self.current.output.buffer);
         Ok(())

@@ -77,16 +77,16 @@ impl Key {
     fn push_packed<'a>(&mut self, subscripts: &mut impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
         let (mut end, mut depth, room) = (self.bytes.len().saturating_sub(1), self.depth, self.bytes.room());
         let Some(limit) = room.len().min(SURELY_FITS).checked_sub(2 * SLACK) else { return subscripts.next() };
-        let unusual = subscripts.find(|subscript| {
-            let Some((bytes, length)) = collation::packed(subscript) else { return true };
+        let unusual = loop {
+            let Some(subscript) = subscripts.next() else { break None };
+            let Some((bytes, length)) = collation::packed(subscript) else { break Some(subscript) };
             if end > limit || depth >= MAX_SUBSCRIPTS {
-                return true;
+                break Some(subscript);
             }
             room[end..end + SLACK].copy_from_slice(&bytes.to_le_bytes());
             (end, depth) = (end + length, depth + 1);
             self.starts[depth] = end as u16;
-            false
-        });
+        };
         room[end] = BEYOND;
         self.bytes.truncate(end + 1);
         self.depth = depth;

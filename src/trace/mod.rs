@@ -331,6 +331,7 @@ impl Tracer {
 
     #[inline(always)]
     pub fn branch(&mut self, id: BranchId, condition: bool) {
+        // It is always there, but a way to panic would give every branch's handler a call.
         if let Some(counts) = self.branches.get_mut(id as usize) {
             counts[usize::from(condition)] += 1;
         }

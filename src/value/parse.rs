@@ -39,12 +39,6 @@ fn short_decimal(text: u128) -> Option<(u64, i32)> {
 }
 
 impl Value {
-    /// The integer, if it is held as one or is a few digits and nothing else.
-    #[inline(always)]
-    pub fn quick_int(&self) -> Option<i64> {
-        self.as_int().or_else(|| Some(self.short_integer()?.mantissa))
-    }
-
     /// The number, if this is a string of a few digits and nothing else.
     #[inline(always)]
     pub(super) fn short_integer(&self) -> Option<Number> {

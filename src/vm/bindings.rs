@@ -2,13 +2,13 @@
 //! never searches.
 //!
 //! Bindings end in the reverse of the order in which they began, so the nodes that NEW makes are a stack, and need no
-//! count of owners: whatever points at one was bound after it, and is unbound before it.
+//! count of owners: whatever points at one was bound after it, and is unbound before it. The one exception is
+//! temporaries, which are never shared: see `unhide_beneath`.
 //!
 //! Nodes are reached by raw pointers and slots are not bounds-checked, since every instruction does both. That is sound
 //! because a `Slot` comes only from this table, which never shrinks; `grow` mends every pointer into the stack when it
 //! moves; and a node is lent out only for as long as the table is borrowed.
 
-use std::iter;
 use std::mem::{self, ManuallyDrop};
 use std::ops::Range;
 use std::ptr::{self, NonNull};
@@ -157,12 +157,12 @@ impl Bindings {
 
     /// NEW.
     #[inline(always)]
-    pub fn hide_each(&mut self, slots: impl ExactSizeIterator<Item = Slot>) {
-        self.reserve(slots.len());
-        let (table, height, count) = (self.table.as_mut_ptr(), self.height(), slots.len());
-        // SAFETY: there is room for `count` entries, which is how many there are: the iterators are slices and ranges.
+    pub fn hide_each(&mut self, count: usize, slot_at: impl Fn(usize) -> Slot) {
+        self.reserve(count);
+        let (table, height) = (self.table.as_mut_ptr(), self.height());
+        // SAFETY: there is room for `count` entries.
         unsafe {
-            hide_at(self.entry(height), table, slots);
+            hide_at(self.entry(height), table, (0..count).map(slot_at));
             self.stack.set_len(height + count);
         }
     }
@@ -225,7 +225,7 @@ impl Bindings {
 
     /// NEW, which takes no more room if the slot has been hidden since `height`.
     pub fn hide_once(&mut self, slot: Slot, height: usize) {
-        let Some(index) = self.find_since(slot, height) else { return self.hide_each(iter::once(slot)) };
+        let Some(index) = self.find_since(slot, height) else { return self.hide_each(1, |_| slot) };
         let cell = self.entry(index).cast();
         self.rebind(slot, cell);
         self.node_mut(slot).clear();
@@ -237,7 +237,7 @@ impl Bindings {
         self.unhide_while(height, |node| {
             if node.owns_memory() {
                 std::hint::cold_path();
-                node.release();
+                node.clear_out_of_line();
             }
             true
         });
@@ -266,15 +266,16 @@ impl Bindings {
         true
     }
 
-    /// Undoes the NEWs at these heights, and no others. No later NEW is of the same slots, or shares their nodes.
+    /// Brings back the temporaries that are hidden at these heights. Later NEWs, of other slots, stay in force.
     #[inline(always)]
     pub fn unhide_beneath(&mut self, heights: Range<usize>) {
         if heights.end >= self.height() {
             return self.unhide(heights.start);
         }
-        for index in heights {
+        for (temporary, index) in (0..).map(Slot).zip(heights) {
             // SAFETY: the entry is below the height. It stays, as a NEW that changes nothing when it is undone.
             let Hidden { cell, outer } = unsafe { self.entry(index).as_mut() };
+            assert!(cell.slot == temporary && self.cell(temporary).addr() == NonNull::from(&*cell).addr());
             self.rebind(cell.slot, mem::replace(outer, self.cell(Slot::NOTHING)));
             cell.slot = Slot::NOTHING;
         }

@@ -168,12 +168,6 @@ impl<H: Hooks> Vm<H> {
         is_bound
     }
 
-    /// The place of a temporary of the top frame among those of all frames.
-    #[inline(always)]
-    pub(super) fn absolute(&self, temporary: Slot) -> usize {
-        self.top().base() + temporary.0 as usize
-    }
-
     /// Begins to run a text in a frame of its own.
     #[inline]
     pub(super) fn push_text(&mut self, link: Link, text: Rc<Text>) {
@@ -199,8 +193,8 @@ impl<H: Hooks> Vm<H> {
         frame
     }
 
-    /// `pop_level`, if the top frame is a DO or a block, with nothing to free and nothing to tell. Gives where to go on.
-    /// If not, it may have undone some NEWs.
+    /// `pop_level`, if the top frame is a DO or a block, with nothing to free and nothing to tell. Gives where to go
+    /// on. If not, it may have undone some NEWs, which an interrupt just then would find already undone.
     #[inline(always)]
     pub(super) fn pop_quickly<const TRACING: bool>(&mut self) -> Option<Pc> {
         let beneath = self.frames.len().checked_sub(1).filter(|&beneath| beneath >= self.guarded_depth)?;

@@ -1,7 +1,7 @@
 //! What the VM tells whoever watches it.
 //!
-//! The counting hooks are called only while `is_tracing`. Each handler is compiled once with them and once without, so an
-//! untraced run pays nothing for them.
+//! The counting hooks are called only while `is_tracing`. Each handler is compiled once with them and once without, so
+//! an untraced run pays nothing for them.
 
 use super::Program;
 use super::frames::Frame;

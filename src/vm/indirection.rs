@@ -55,12 +55,23 @@ impl<H: Hooks> Vm<H> {
 
     /// The reference that goes with a temporary.
     #[inline]
+    fn reference(&self, temporary: Slot) -> &Reference {
+        &self.references[self.frames.len()][temporary.0 as usize]
+    }
+
+    #[inline]
     fn reference_mut(&mut self, temporary: Slot) -> &mut Reference {
-        let index = self.absolute(temporary);
-        if index >= self.references.len() {
-            self.references.resize(index + 1, Reference { named: Named::Naked, subscripts: Vec::new() });
+        let (depth, index) = (self.frames.len(), temporary.0 as usize);
+        if self.references.get(depth).is_none_or(|frame| index >= frame.len()) {
+            self.add_reference(depth, index);
         }
-        &mut self.references[index]
+        &mut self.references[depth][index]
+    }
+
+    #[cold]
+    fn add_reference(&mut self, depth: usize, index: usize) {
+        self.references.resize_with(self.references.len().max(depth + 1), Vec::new);
+        self.references[depth].resize(index + 1, Reference { named: Named::Naked, subscripts: Vec::new() });
     }
 
     /// Resolves a name whose subscripts are all literals. Programs make these by the million, from `$NAME` and
@@ -89,7 +100,7 @@ impl<H: Hooks> Vm<H> {
             Root::Global(name) => Named::Global(self.locals.peek(name).clone()),
             Root::Naked => Named::Naked,
             Root::Resolved(temporary) => {
-                let reference = &self.references[self.absolute(temporary)];
+                let reference = self.reference(temporary);
                 subscripts.extend_from_slice(&reference.subscripts);
                 reference.named.clone()
             }
@@ -136,7 +147,7 @@ impl<H: Hooks> Vm<H> {
                     list.push(value.map_or(Ok(Value::UNDEFINED), |value| self.locals.read(value).cloned())?);
                 }
                 Parameter::Resolved(temporary) => {
-                    list.extend_from_slice(&self.references[self.absolute(temporary)].subscripts);
+                    list.extend_from_slice(&self.reference(temporary).subscripts);
                 }
             }
         }

@@ -1,10 +1,24 @@
 //! Arithmetic on small integers. Each gives `None` where the result is not one, or is not simply the integers' own.
 
 use crate::hint::rarely;
+use crate::syntax::tree::Operator;
 use crate::value::Value;
 
 /// Above this size GT.M's `#` loses digits, and so must mvm's.
 const EXACT_MODULO: u64 = 100_000_000_000_000_000;
+
+/// `reciprocal` is that of `b`, if it is known, and spares a division.
+#[inline(always)]
+pub fn apply(operator: Operator, a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
+    match operator {
+        Operator::Add => small(a + b),
+        Operator::Subtract => small(a - b),
+        Operator::Multiply => multiply(a, b),
+        Operator::IntDivide => divide(a, b, reciprocal),
+        Operator::Modulo => modulo(a, b, reciprocal),
+        _ => None,
+    }
+}
 
 #[inline(always)]
 pub fn small(integer: i64) -> Option<i64> {
@@ -15,18 +29,12 @@ pub fn small(integer: i64) -> Option<i64> {
 }
 
 #[inline(always)]
-pub fn add(a: i64, b: i64) -> Option<i64> {
-    small(a + b)
-}
-
-#[inline(always)]
-pub fn multiply(a: i64, b: i64) -> Option<i64> {
+fn multiply(a: i64, b: i64) -> Option<i64> {
     a.checked_mul(b).map_or_else(|| rarely(|| None), small)
 }
 
-/// `reciprocal` is that of `b`, if it is known, and spares a division.
 #[inline(always)]
-pub fn divide(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
+fn divide(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
     match (u32::try_from(a), reciprocal) {
         (Ok(a), Some(reciprocal)) => Some(((u128::from(a) * u128::from(reciprocal)) >> 64) as i64),
         (Ok(a), None) if let Ok(b @ 1..) = u32::try_from(b) => Some((a / b).into()),
@@ -35,7 +43,7 @@ pub fn divide(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
 }
 
 #[inline(always)]
-pub fn modulo(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
+fn modulo(a: i64, b: i64, reciprocal: Option<u64>) -> Option<i64> {
     match (u32::try_from(a), reciprocal) {
         (Ok(_), Some(_)) => Some(a - b * divide(a, b, reciprocal)?),
         (Ok(a), None) if let Ok(b @ 1..) = u32::try_from(b) => Some((a % b).into()),
@@ -67,7 +75,8 @@ mod tests {
             let (x, y) = (Number { mantissa: a, exponent: 0 }, Number { mantissa: b, exponent: 0 });
             let known = u32::try_from(b).ok().and_then(reciprocal);
             for (operator, quick, full) in [
-                ("+", add(a, b), x.plus(y)),
+                ("+", apply(Operator::Add, a, b, None), x.plus(y)),
+                ("-", apply(Operator::Subtract, a, b, None), x.minus(y)),
                 ("*", multiply(a, b), x.times(y)),
                 ("\\", divide(a, b, None), x.int_divided_by(y)),
                 ("\\", divide(a, b, known), x.int_divided_by(y)),

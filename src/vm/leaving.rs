@@ -63,7 +63,7 @@ impl<H: Hooks> Vm<H> {
         let entrance = self.program.entrance(line);
         self.pc = entrance.pc;
         // As in GT.M, a line's formals are hidden however control came to it.
-        let height = if self.transaction.is_open() { self.locals.height() } else { self.top().height as usize };
+        let height = if self.transaction.is_open() { self.locals.height() } else { self.top().base() };
         entrance.formals.iter().for_each(|&formal| self.locals.hide_once(formal, height));
         self.check_height()
     }

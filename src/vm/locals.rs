@@ -1,6 +1,6 @@
 //! Local variables, constants and temporaries: their names and values, NEW in its several forms, and parameters.
 
-use std::ptr;
+use std::{iter, ptr};
 
 use rustc_hash::FxHashMap;
 
@@ -157,7 +157,7 @@ impl Locals {
     /// NEW.
     #[inline(always)]
     pub fn hide_each(&mut self, slots: &[Slot]) {
-        self.bindings.hide_each(slots.iter().copied());
+        self.bindings.hide_each(slots.len(), |index| slots[index]);
     }
 
     #[inline(always)]
@@ -227,8 +227,11 @@ impl Locals {
         self.bindings.height()
     }
 
+    /// By a NEW of its own, or by an exclusive one, which has no entry for a local that was not in use.
     pub fn is_hidden_since(&self, slot: Slot, height: usize) -> bool {
-        self.bindings.is_hidden_since(slot, height)
+        let heights = iter::once(self.exclusive_height).chain(self.exclusives.iter().rev().map(|&(outer, _)| outer));
+        let mut exclusives = heights.zip(self.exclusives.iter().rev()).take_while(|&(own, _)| own > height);
+        self.bindings.is_hidden_since(slot, height) || exclusives.any(|(_, (_, kept))| !kept.contains(&slot))
     }
 
     /// Undoes the NEWs above `height`.
@@ -261,7 +264,7 @@ impl Locals {
     /// Hides the first `live` temporaries from other code.
     #[inline(always)]
     pub fn set_aside(&mut self, live: u16) {
-        self.bindings.hide_each((0..u32::from(live)).map(Slot));
+        self.bindings.hide_each(live.into(), |index| Slot(index as u32));
     }
 
     /// Undoes `set_aside`, which was at `height`, and leaves later NEWs in force.

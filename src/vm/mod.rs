@@ -95,8 +95,8 @@ pub struct Vm<H> {
     ending: Option<Ending>,
     program: Program,
     texts: texts::Texts,
-    /// What name indirection has resolved, by the place of its temporary in the stack of all temporaries.
-    references: Vec<Reference>,
+    /// What name indirection has resolved, by the depth of its frame and then by its temporary.
+    references: Vec<Vec<Reference>>,
     /// The last global reference, which is the naked indicator.
     key: Key,
     /// The subscripts of the last local reference.

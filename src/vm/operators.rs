@@ -12,6 +12,8 @@ use crate::syntax::Special;
 use crate::syntax::tree::Operator;
 use crate::value::{Digits, Number, Value, check_length};
 
+// A method that one step uses is inlined into its handler, unless it lends out a value on its own stack: that would
+// keep the handler from jumping to the next.
 impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn number(&self, slot: Slot) -> Result<Number> {
@@ -28,29 +30,33 @@ impl<H: Hooks> Vm<H> {
         Ok(self.number(slot)?.mantissa != 0)
     }
 
-    #[inline(never)]
-    pub(super) fn arithmetic(
-        &mut self,
-        dst: Slot,
-        a: Slot,
-        b: Slot,
-        operation: impl FnOnce(Number, Number) -> Result<Number>,
-    ) -> Result<()> {
-        self.locals.set(dst, operation(self.number(a)?, self.number(b)?)?.into());
+    #[inline(always)]
+    pub(super) fn arithmetic(&mut self, operator: Operator, dst: Slot, a: Slot, b: Slot) -> Result<()> {
+        let (a, b) = (self.number(a)?, self.number(b)?);
+        let result = match operator {
+            Operator::Add => a.plus(b),
+            Operator::Subtract => a.minus(b),
+            Operator::Multiply => a.times(b),
+            Operator::Divide => a.divided_by(b),
+            Operator::IntDivide => a.int_divided_by(b),
+            Operator::Modulo => a.modulo(b),
+            _ => a.power(b),
+        };
+        self.locals.set(dst, result?.into());
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn equals(&self, a: Slot, b: Slot) -> Result<bool> {
         Ok(self.locals.read(a)?.equals(self.locals.read(b)?))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn less(&self, a: Slot, b: Slot) -> Result<bool> {
         Ok(self.number(a)? < self.number(b)?)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn text_relation(&self, operator: Operator, a: Slot, b: Slot) -> Result<bool> {
         let (a, b) = (self.locals.read(a)?, self.locals.read(b)?);
         Ok(match operator {
@@ -60,9 +66,14 @@ impl<H: Hooks> Vm<H> {
         })
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn matches(&self, text: Slot, pattern: &Pattern) -> Result<bool> {
-        Ok(pattern.matches(self.locals.read(text)?.text(&mut Digits::new())))
+        #[inline(never)]
+        fn as_text(number: &Value, pattern: &Pattern) -> bool {
+            pattern.matches(number.text(&mut Digits::new()))
+        }
+        let text = self.locals.read(text)?;
+        Ok(text.as_bytes().map_or_else(|| as_text(text, pattern), |bytes| pattern.matches(bytes)))
     }
 
     #[inline(never)]
@@ -83,7 +94,7 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn count_pieces(&mut self, dst: Slot, text: Slot, delimiter: Slot) -> Result<()> {
         let count = self.pieces.count(self.locals.read(text)?, self.locals.read(delimiter)?);
         self.locals.set(dst, Value::small_int(count));
@@ -105,10 +116,16 @@ impl<H: Hooks> Vm<H> {
 
     #[inline(never)]
     pub(super) fn write(&mut self, src: Slot) -> Result<()> {
-        self.devices.write(self.locals.read(src)?.text(&mut Digits::new()), &mut || self.store.pause())
+        let text = self.locals.read(src)?.to_string_form();
+        if self.devices.write_in_line(&text) { Ok(()) } else { self.write_with_layout(text) }
     }
 
     #[inline(never)]
+    fn write_with_layout(&mut self, text: Value) -> Result<()> {
+        self.devices.write(text.bytes(), &mut || self.store.pause())
+    }
+
+    #[inline(always)]
     pub(super) fn concat(&mut self, dst: Slot, a: Slot, b: Slot) -> Result<()> {
         self.locals.read(a)?;
         let more = self.locals.read(b)?.to_string_form();

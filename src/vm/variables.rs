@@ -4,6 +4,7 @@
 //! local's subscripts go into `path`.
 
 use super::indirection::Named;
+use super::locals::Locals;
 use super::{Access, Hooks, Vm};
 use crate::builtins;
 use crate::compile::op::{Place, Root, Slot, Splice};
@@ -52,44 +53,57 @@ impl<H: Hooks> Vm<H> {
     }
 
     /// A global, or what indirection resolved.
+    #[inline(always)]
     fn locate_elsewhere(&mut self, place: &Place, access: Access) -> Result<Located> {
-        let (name, leading): (_, &[Value]) = match place.root {
-            Root::Global(name) => (Some(self.locals.peek(name)), &[]),
-            Root::Local(_) | Root::Naked => (None, &[]),
+        match place.root {
+            Root::Global(name) => self.locate_global(name, &place.subscripts)?,
+            Root::Local(_) | Root::Naked => self.locate_naked(&place.subscripts)?,
             Root::Resolved(temporary) => {
-                let reference = &self.references[self.absolute(temporary)];
-                match &reference.named {
-                    Named::Global(name) => (Some(name), &reference.subscripts),
-                    Named::Naked => (None, &reference.subscripts),
-                    Named::Local(_) if reference.subscripts.len() + place.subscripts.len() > MAX_SUBSCRIPTS => {
-                        return Err(too_many_subscripts());
-                    }
-                    &Named::Local(local) => {
-                        self.path.clone_from(&reference.subscripts);
-                        return self.extend_path(local, &place.subscripts);
-                    }
+                if let Some(local) = self.locate_resolved(temporary, &place.subscripts)? {
+                    return Ok(Located::Local(local));
                 }
             }
-        };
-        // An undefined subscript must leave the naked indicator alone.
-        for &subscript in &place.subscripts {
-            self.locals.read(subscript)?;
         }
-        match name {
-            Some(name) => self.key.reset_to(name),
-            None if self.key.pop() => {}
-            None => return Err(no_naked_indicator()),
-        }
-        if !leading.is_empty() {
-            push_all(&mut self.key, leading)?;
-        }
-        self.key.extend(place.subscripts.iter().map(|&subscript| self.locals.peek(subscript)))?;
-        match name {
-            _ if !self.tracing => {}
-            Some(name) => self.hooks.global(self.line, name, access),
-            None => self.hooks.global(self.line, &Value::from_bytes(self.key.name()), access),
+        if self.tracing {
+            self.tell_of_global(place.root, access);
         }
         Ok(Located::Global)
+    }
+
+    #[inline(never)]
+    fn locate_global(&mut self, name: Slot, subscripts: &[Slot]) -> Result<()> {
+        build_key(&mut self.key, &self.locals, Some(self.locals.peek(name)), &[], subscripts)
+    }
+
+    #[inline(never)]
+    fn locate_naked(&mut self, subscripts: &[Slot]) -> Result<()> {
+        build_key(&mut self.key, &self.locals, None, &[], subscripts)
+    }
+
+    /// Gives the local, if it is one.
+    #[inline(never)]
+    fn locate_resolved(&mut self, temporary: Slot, subscripts: &[Slot]) -> Result<Option<Slot>> {
+        let reference = &self.references[self.frames.len()][temporary.0 as usize];
+        let name = match &reference.named {
+            Named::Global(name) => Some(name),
+            Named::Naked => None,
+            Named::Local(_) if reference.subscripts.len() + subscripts.len() > MAX_SUBSCRIPTS => {
+                return Err(too_many_subscripts());
+            }
+            &Named::Local(local) => {
+                self.path.clone_from(&reference.subscripts);
+                return self.extend_path(local, subscripts).map(|_| Some(local));
+            }
+        };
+        build_key(&mut self.key, &self.locals, name, &reference.subscripts, subscripts).map(|()| None)
+    }
+
+    #[inline(never)]
+    fn tell_of_global(&mut self, root: Root, access: Access) {
+        match root {
+            Root::Global(name) => self.hooks.global(self.line, self.locals.peek(name), access),
+            _ => self.hooks.global(self.line, &Value::from_bytes(self.key.name()), access),
+        }
     }
 
     /// Finds a local's node without copying its subscripts.
@@ -153,7 +167,7 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn get(&mut self, dst: Slot, place: &Place) -> Result<()> {
         let value = self.fetch(place)?;
         if !value.is_defined() {
@@ -173,7 +187,7 @@ impl<H: Hooks> Vm<H> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn get_or_empty(&mut self, dst: Slot, place: &Place, keep_undefined: bool) -> Result<()> {
         let value = self.fetch(place)?;
         self.locals.set(dst, if keep_undefined || value.is_defined() { value } else { Value::EMPTY });
@@ -217,7 +231,7 @@ impl<H: Hooks> Vm<H> {
         fetched.map_or(Ok(()), |(located, text)| self.set_located(located, text))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn data(&mut self, dst: Slot, place: &Place) -> Result<()> {
         let data = match place.root {
             Root::Local(local) => self.local_node(local, &place.subscripts)?.map_or(0, Node::data),
@@ -230,7 +244,7 @@ impl<H: Hooks> Vm<H> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn order(&mut self, dst: Slot, place: &Place, forward: bool) -> Result<()> {
         let next = if let (Root::Local(local), [above @ .., last]) = (place.root, &*place.subscripts) {
             neighbour(self.local_node(local, above)?, self.locals.read(*last)?, forward)
@@ -378,9 +392,28 @@ impl<H: Hooks> Vm<H> {
     }
 }
 
-#[inline(never)]
-fn push_all(key: &mut Key, subscripts: &[Value]) -> Result<()> {
-    key.extend(subscripts)
+/// Without a name, the reference is a naked one.
+#[inline(always)]
+fn build_key(
+    key: &mut Key,
+    locals: &Locals,
+    name: Option<&Value>,
+    leading: &[Value],
+    subscripts: &[Slot],
+) -> Result<()> {
+    // An undefined subscript must leave the naked indicator alone.
+    for &subscript in subscripts {
+        locals.read(subscript)?;
+    }
+    match name {
+        Some(name) => key.reset_to(name),
+        None if key.pop() => {}
+        None => return Err(no_naked_indicator()),
+    }
+    if !leading.is_empty() {
+        key.extend(leading)?;
+    }
+    key.extend(subscripts.iter().map(|&subscript| locals.peek(subscript)))
 }
 
 #[inline(always)]

@@ -96,9 +96,8 @@ impl Node {
         self.has_children()
     }
 
-    /// `clear`, out of line.
     #[inline(never)]
-    pub fn release(&mut self) {
+    pub fn clear_out_of_line(&mut self) {
         self.clear();
     }
 

@@ -4,7 +4,7 @@
 //! in order need no search. That place is only a guess, which is checked before it is used.
 
 use std::cell::Cell;
-use std::{iter, mem};
+use std::{iter, mem, slice};
 
 use super::key::{Entry, Key, search};
 use super::tree::{LEAF_SIZE, LeafId, Tree};
@@ -39,6 +39,8 @@ impl Place {
 
 #[derive(Clone, Debug)]
 enum Leaves {
+    /// An only child is so common that it has no allocation of its own.
+    Lone(Entry<Node>),
     One(Vec<Entry<Node>>),
     Many(Box<Tree>),
 }
@@ -71,14 +73,40 @@ impl Sorted {
     #[inline(always)]
     fn leaf(&self, id: LeafId) -> &[Entry<Node>] {
         match &self.leaves {
+            Leaves::Lone(entry) => slice::from_ref(entry),
             Leaves::One(entries) => entries,
             Leaves::Many(tree) => tree.leaves.get(id as usize).map_or(&[], |leaf| &leaf.entries),
         }
     }
 
+    /// Starts with a lone entry, where there are none.
+    #[inline(always)]
+    pub fn start(&mut self, key: Key) -> &mut Node {
+        self.leaves = Leaves::Lone(Entry { key, item: Node::EMPTY });
+        self.node_mut(Place::default())
+    }
+
+    #[inline(always)]
+    pub fn lone_key(&self) -> Option<&Value> {
+        if let Leaves::Lone(entry) = &self.leaves { Some(&entry.key.value) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn take_lone(&mut self) -> Option<Entry<Node>> {
+        self.lone_key()?;
+        let Leaves::Lone(entry) = mem::take(self).leaves else { return None };
+        Some(entry)
+    }
+
     #[inline(always)]
     fn leaf_mut(&mut self, id: LeafId) -> &mut Vec<Entry<Node>> {
+        if let Some(entry) = self.take_lone() {
+            let mut entries = Vec::with_capacity(4);
+            entries.push(entry);
+            self.leaves = Leaves::One(entries);
+        }
         match &mut self.leaves {
+            Leaves::Lone(_) => unreachable!("it has just been given a leaf"),
             Leaves::One(entries) => entries,
             Leaves::Many(tree) => &mut tree.leaves[id as usize].entries,
         }
@@ -105,13 +133,17 @@ impl Sorted {
 
     #[inline(always)]
     pub fn node_mut(&mut self, place: Place) -> &mut Node {
-        &mut self.leaf_mut(place.leaf())[place.slot()].item
+        match &mut self.leaves {
+            Leaves::Lone(entry) => &mut entry.item,
+            Leaves::One(entries) => &mut entries[place.slot()].item,
+            Leaves::Many(tree) => &mut tree.leaves[place.leaf() as usize].entries[place.slot()].item,
+        }
     }
 
     /// Whether a glance looks at every key.
     #[inline(always)]
     pub fn is_seen_at_a_glance(&self) -> bool {
-        matches!(&self.leaves, Leaves::One(entries) if entries.len() <= FEW)
+        !matches!(self.leaves, Leaves::Many(_)) && self.leaf(0).len() <= FEW
     }
 
     /// The place of `subscript`, if a glance finds it.
@@ -129,7 +161,7 @@ impl Sorted {
     pub fn locate(&self, key: &Key) -> Result<Place, Place> {
         let recent = self.recent.get();
         let id = match &self.leaves {
-            Leaves::One(_) => 0,
+            Leaves::Lone(_) | Leaves::One(_) => 0,
             Leaves::Many(tree) => tree.leaf_for(key, recent.leaf()),
         };
         let entries = self.leaf(id);
@@ -144,6 +176,7 @@ impl Sorted {
     #[inline(always)]
     pub fn insert(&mut self, mut gap: Place, key: Key) -> &mut Node {
         if self.leaf(gap.leaf()).len() == LEAF_SIZE {
+            // To lend the key itself would keep it out of registers.
             gap = self.make_room(gap, &key.clone());
         }
         self.recent.set(gap);
@@ -167,8 +200,8 @@ impl Sorted {
     fn make_room(&mut self, gap: Place, key: &Key) -> Place {
         let tree = match &mut self.leaves {
             Leaves::Many(tree) => tree,
-            Leaves::One(entries) => {
-                self.leaves = Leaves::Many(Box::new(Tree::new(mem::take(entries))));
+            _ => {
+                self.leaves = Leaves::Many(Box::new(Tree::new(mem::take(self.leaf_mut(0)))));
                 return self.make_room(gap, key);
             }
         };
@@ -184,6 +217,9 @@ impl Sorted {
     }
 
     pub fn remove(&mut self, place: Place) {
+        if self.take_lone().is_some() {
+            return;
+        }
         let entries = self.leaf_mut(place.leaf());
         let removed = entries.remove(place.slot());
         if entries.is_empty() {
@@ -227,6 +263,9 @@ impl Sorted {
 
     /// Gives up every child, in order.
     pub fn consume(mut self, mut take: impl FnMut(Value, Node)) {
+        if let Some(entry) = self.take_lone() {
+            return take(entry.key.value, entry.item);
+        }
         let mut next = Some(self.end::<BACKWARD>());
         while let Some(id) = next {
             mem::take(self.leaf_mut(id)).into_iter().for_each(|entry| take(entry.key.value, entry.item));

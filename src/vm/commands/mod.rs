@@ -1,4 +1,4 @@
-//! The instructions that are too rare or too slow to be in the loop.
+//! The instructions that are too rare or too slow to have a step each.
 
 pub mod direct;
 mod io;

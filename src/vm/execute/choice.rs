@@ -55,7 +55,7 @@ impl<V: Visitor> Visitor for NoticeConstant<'_, V> {
 
 /// Puts that operand in the instruction, if it is a constant that `encode` takes.
 fn note(at: Pc, locals: &Locals, side: usize, encode: fn(&Value) -> Option<u32>) -> bool {
-    let constant = operands(at.op())[side].filter(|&slot| locals.is_constant(slot));
+    let constant = Some(operands(at.op())[side]).filter(|&slot| locals.is_constant(slot));
     constant.and_then(|slot| encode(locals.peek(slot))).map(|value| at.literal().value.set(value)).is_some()
 }
 
@@ -114,11 +114,12 @@ impl<H: Hooks, const TRACING: bool, Giver: Step> Visitor for Second<'_, H, TRACI
 
 /// Whether the result of this instruction serves only as that operand of the next.
 fn feeds(at: Pc, side: usize) -> bool {
-    result(at.op()).is_some_and(|dst| dst.is_temporary() && operands(at.next().op())[side] == Some(dst))
+    let dst = result(at.op());
+    dst.is_temporary() && operands(at.next().op())[side] == dst
 }
 
 /// Where a step that `GIVES` puts its result.
-fn result(op: &Op) -> Option<Slot> {
+fn result(op: &Op) -> Slot {
     match *op {
         Op::Add { dst, .. }
         | Op::Subtract { dst, .. }
@@ -131,13 +132,13 @@ fn result(op: &Op) -> Option<Slot> {
         | Op::Ascii { dst, .. }
         | Op::GetElement { dst, .. }
         | Op::GetOrEmpty { dst, .. }
-        | Op::Data { dst, .. } => Some(dst),
-        _ => None,
+        | Op::Data { dst, .. } => dst,
+        _ => unreachable!("its step gives nothing"),
     }
 }
 
-/// The operands that may be fed or be literals. The compiler never reads a temporary twice in these, or again after them.
-fn operands(op: &Op) -> [Option<Slot>; 2] {
+/// The operands that may be fed or be constants. The compiler never reads a temporary twice in these, or again after.
+fn operands(op: &Op) -> [Slot; 2] {
     match *op {
         Op::Add { a, b, .. }
         | Op::Subtract { a, b, .. }
@@ -146,9 +147,9 @@ fn operands(op: &Op) -> [Option<Slot>; 2] {
         | Op::Modulo { a, b, .. }
         | Op::Equals { a, b, .. }
         | Op::IfEquals { a, b, .. }
-        | Op::IfLess { a, b, .. } => [Some(a), Some(b)],
-        Op::IfTrue { src, .. } => [Some(src), None],
-        Op::ForNext { counted, .. } => [None, Some(counted.step)],
-        _ => [None; 2],
+        | Op::IfLess { a, b, .. } => [a, b],
+        Op::IfTrue { src, .. } => [src, Slot::NOTHING],
+        Op::ForNext { counted, .. } => [Slot::NOTHING, counted.step],
+        _ => unreachable!("its step takes nothing"),
     }
 }

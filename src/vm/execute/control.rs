@@ -145,12 +145,10 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
     #[inline(always)]
     pub fn quit(&mut self) -> Flow {
         self.poll()?;
-        if MODE != FULL
-            && let Some(resume) = self.vm.pop_quickly::<TRACING>()
-        {
+        if MODE != FULL {
+            let Some(resume) = self.vm.pop_quickly::<TRACING>() else { return self.slowly() };
             return self.go_to(resume);
         }
-        self.slowly()?;
         if !self.is_plain_quit(|kind| matches!(kind, Kind::Do | Kind::Block)) {
             cold_path();
             return self.leave(|vm| vm.quit(None));

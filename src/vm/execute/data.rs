@@ -2,28 +2,20 @@
 
 use super::run::{FULL, Flow, Mode, Run};
 use crate::compile::op::Slot;
-use crate::error::Result;
-use crate::value::{Number, Value};
-use crate::vm::Hooks;
+use crate::syntax::tree::Operator;
+use crate::value::Value;
+use crate::vm::{Hooks, integers};
 
 impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> {
     #[inline(always)]
-    pub fn calculate(
-        &mut self,
-        [dst, a, b]: [Slot; 3],
-        on_integers: impl FnOnce(i64, i64) -> Option<i64>,
-        on_numbers: impl FnOnce(Number, Number) -> Result<Number>,
-    ) -> Flow {
-        // Digits that came from `$PIECE` or READ are common, but too much work for the quick case.
-        let in_digits = |slot| self.vm.locals.peek(slot).quick_int();
-        if let Some((a, b)) =
-            if MODE == FULL { in_digits(a).and_then(|a| Some((a, in_digits(b)?))) } else { self.ints(a, b) }
-            && let Some(result) = on_integers(a, b)
+    pub fn calculate(&mut self, operator: Operator, dst: Slot, a: Slot, b: Slot) -> Flow {
+        if let Some((a, b)) = self.ints(a, b)
+            && let Some(result) = integers::apply(operator, a, b, self.reciprocal)
         {
             return self.put(dst, Value::small_int(result));
         }
         self.slowly()?;
-        Ok(self.vm.arithmetic(dst, a, b, on_numbers)?)
+        Ok(self.vm.arithmetic(operator, dst, a, b)?)
     }
 
     #[inline(always)]

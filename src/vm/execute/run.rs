@@ -2,6 +2,7 @@
 //!
 //! A step is compiled in several modes. In all but `FULL` it calls no function: where it would have to, it stops with
 //! `Retry`, and is run again in full. So **a step changes nothing until it is past all that can retry.**
+//! QUIT alone may have begun on work that it will do in any case.
 
 use std::hint::cold_path;
 use std::mem::{self, ManuallyDrop};

@@ -6,18 +6,17 @@ use super::run::{Flow, Mode, Run};
 use super::step::*;
 use crate::compile::op::{Counted, Op, Place, Root};
 use crate::syntax::tree::Operator;
-use crate::value::{Number, Value};
+use crate::value::Value;
 use crate::vm::Hooks;
 use crate::vm::frames::{Kind, Link};
-use crate::vm::integers;
 
 const SLOW: Traits = 0;
-const QUICK: Traits = HAS_QUICK_CASE;
-const SOURCE: Traits = QUICK | GIVES;
+const SIMPLE: Traits = HAS_QUICK_CASE;
+const SOURCE: Traits = SIMPLE | GIVES;
 const TEXT_SOURCE: Traits = SOURCE | GIVES_TEXT;
 const ARITHMETIC: Traits = SOURCE | TAKES_LEFT | LITERAL_RIGHT;
-const TEST: Traits = QUICK | TAKES_LEFT;
-const TRANSFER: Traits = QUICK | LOOPS;
+const TEST: Traits = SIMPLE | TAKES_LEFT;
+const TRANSFER: Traits = SIMPLE | LOOPS;
 
 /// Does something with a step's type.
 pub trait Visitor {
@@ -56,32 +55,22 @@ macro_rules! steps {
 }
 
 steps! { |run|
-    Line(QUICK): Op::Line { id } => run.start_line(id),
-    Move(QUICK): Op::Move { dst, src } => run.copy(dst, |run| run.read(src)),
+    Line(SIMPLE): Op::Line { id } => run.start_line(id),
+    Move(SIMPLE): Op::Move { dst, src } => run.copy(dst, |run| run.read(src)),
 
-    Plus(QUICK): Op::Plus { dst, src } => run.put(dst, run.number(src)?),
-    Minus(QUICK): Op::Minus { dst, src } => run.put(dst, run.number(src)?.negated()),
-    Truth(QUICK): Op::Truth { negated, dst, src } => run.put(dst, run.truth(src)? != negated),
-    Add(ARITHMETIC | TAKES_RIGHT): Op::Add { dst, a, b } => run.calculate([dst, a, b], integers::add, Number::plus),
-    Subtract(ARITHMETIC | TAKES_RIGHT): Op::Subtract { dst, a, b } => {
-        run.calculate([dst, a, b], |a, b| integers::add(a, -b), Number::minus)
-    },
-    Multiply(ARITHMETIC): Op::Multiply { dst, a, b } => {
-        run.calculate([dst, a, b], integers::multiply, Number::times)
-    },
-    IntDivide(ARITHMETIC | DIVIDES): Op::IntDivide { dst, a, b } => {
-        let reciprocal = run.reciprocal;
-        run.calculate([dst, a, b], |a, b| integers::divide(a, b, reciprocal), Number::int_divided_by)
-    },
-    Modulo(ARITHMETIC | DIVIDES): Op::Modulo { dst, a, b } => {
-        let reciprocal = run.reciprocal;
-        run.calculate([dst, a, b], |a, b| integers::modulo(a, b, reciprocal), Number::modulo)
-    },
-    Divide(SLOW): Op::Divide { dst, a, b } => Ok(run.vm.arithmetic(dst, a, b, Number::divided_by)?),
-    Power(SLOW): Op::Power { dst, a, b } => Ok(run.vm.arithmetic(dst, a, b, Number::power)?),
-    Equals(QUICK | WORD): Op::Equals { negated, dst, a, b } => run.put(dst, run.equals(a, b)? != negated),
-    Less(QUICK): Op::Less { negated, dst, a, b } => run.put(dst, run.less(a, b)? != negated),
-    Logic(QUICK): Op::Relation { operator: operator @ (Operator::And | Operator::Or), negated, dst, a, b } => {
+    Plus(SIMPLE): Op::Plus { dst, src } => run.put(dst, run.number(src)?),
+    Minus(SIMPLE): Op::Minus { dst, src } => run.put(dst, run.number(src)?.negated()),
+    Truth(SIMPLE): Op::Truth { negated, dst, src } => run.put(dst, run.truth(src)? != negated),
+    Add(ARITHMETIC | TAKES_RIGHT): Op::Add { dst, a, b } => run.calculate(Operator::Add, dst, a, b),
+    Subtract(ARITHMETIC | TAKES_RIGHT): Op::Subtract { dst, a, b } => run.calculate(Operator::Subtract, dst, a, b),
+    Multiply(ARITHMETIC): Op::Multiply { dst, a, b } => run.calculate(Operator::Multiply, dst, a, b),
+    IntDivide(ARITHMETIC | DIVIDES): Op::IntDivide { dst, a, b } => run.calculate(Operator::IntDivide, dst, a, b),
+    Modulo(ARITHMETIC | DIVIDES): Op::Modulo { dst, a, b } => run.calculate(Operator::Modulo, dst, a, b),
+    Divide(SLOW): Op::Divide { dst, a, b } => run.calculate(Operator::Divide, dst, a, b),
+    Power(SLOW): Op::Power { dst, a, b } => run.calculate(Operator::Power, dst, a, b),
+    Equals(SIMPLE | WORD): Op::Equals { negated, dst, a, b } => run.put(dst, run.equals(a, b)? != negated),
+    Less(SIMPLE): Op::Less { negated, dst, a, b } => run.put(dst, run.less(a, b)? != negated),
+    Logic(SIMPLE): Op::Relation { operator: operator @ (Operator::And | Operator::Or), negated, dst, a, b } => {
         let (a, b) = (run.truth(a)?, run.truth(b)?);
         run.put(dst, if operator == Operator::And { a & b } else { a | b } != negated)
     },
@@ -95,7 +84,7 @@ steps! { |run|
         let matches = run.vm.matches_indirectly(text, pattern)?;
         run.put(dst, matches != negated)
     },
-    Concat(QUICK): Op::Concat { dst, a, b } => run.concat(dst, a, b),
+    Concat(SIMPLE): Op::Concat { dst, a, b } => run.concat(dst, a, b),
     Join(SLOW): Op::Join { dst, ref parts } => Ok(run.vm.join(dst, parts)?),
 
     OnePiece(TEXT_SOURCE): Op::Piece { dst, text, delimiter, first, last } if first == last => {
@@ -133,7 +122,7 @@ steps! { |run|
     },
 
     GetElement(SOURCE): Op::GetElement { dst, array, key } => run.copy(dst, |run| run.element(array, key)),
-    SetElement(QUICK): Op::SetElement { array, key, src } => run.set_element(array, key, src),
+    SetElement(SIMPLE): Op::SetElement { array, key, src } => run.set_element(array, key, src),
     Get(SLOW): Op::Get { dst, ref place } => Ok(run.vm.get(dst, place)?),
     GetVariable(SOURCE):
     Op::GetOrEmpty { keep_undefined, dst, place: Place { root: Root::Local(local), ref subscripts } }
@@ -147,7 +136,7 @@ steps! { |run|
     GetOrEmpty(SLOW): Op::GetOrEmpty { keep_undefined, dst, ref place } => {
         Ok(run.vm.get_or_empty(dst, place, keep_undefined)?)
     },
-    Default(QUICK): Op::Default { dst, found, default } => {
+    Default(SIMPLE): Op::Default { dst, found, default } => {
         run.copy(dst, |run| run.read(if run.vm.locals.peek(found).is_defined() { found } else { default }))
     },
     Set(SLOW): Op::Set { src, ref place } => Ok(run.vm.set(place, src)?),
@@ -166,21 +155,25 @@ steps! { |run|
         Ok(())
     },
     Kill(SLOW): Op::Kill { ref place } => Ok(run.vm.kill(place)?),
-    New(QUICK): Op::New { ref local } => run.hide(slice::from_ref(local)),
-    NewEach(QUICK): Op::NewEach { ref locals } => run.hide(locals),
+    New(SIMPLE): Op::New { ref local } => run.hide(slice::from_ref(local)),
+    NewEach(SIMPLE): Op::NewEach { ref locals } => run.hide(locals),
     Write(SLOW): Op::Write { src } => Ok(run.vm.write(src)?),
 
     JumpBack(TRANSFER): Op::Jump { to } if to.0 < 0 => run.jump(to),
-    Jump(QUICK): Op::Jump { to } => run.jump(to),
+    Jump(SIMPLE): Op::Jump { to } => run.jump(to),
     IfTrue(TEST): Op::IfTrue { src, ref branch } => run.branch(branch, run.truth(src)?),
-    IfEquals(TEST | TAKES_TEXT | WORD | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
-    IfLess(TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT): Op::IfLess { a, b, ref branch } => run.branch(branch, run.less(a, b)?),
-    IfTest(QUICK): Op::IfTest { ref branch } => run.branch(branch, run.vm.test),
+    IfEquals(TEST | TAKES_TEXT | WORD | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => {
+        run.branch(branch, run.equals(a, b)?)
+    },
+    IfLess(TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT): Op::IfLess { a, b, ref branch } => {
+        run.branch(branch, run.less(a, b)?)
+    },
+    IfTest(SIMPLE): Op::IfTest { ref branch } => run.branch(branch, run.vm.test),
     Pass(TRANSFER): Op::Pass { id, body } => {
         run.pass(id)?;
         run.jump(body)
     },
-    ForFirst(QUICK): Op::ForFirst { ref counted, exit } => run.first_pass(counted, exit),
+    ForFirst(SIMPLE): Op::ForFirst { ref counted, exit } => run.first_pass(counted, exit),
     ForNextWithoutLimit(TRANSFER | LITERAL_RIGHT):
     Op::ForNext { counted: ref counted @ Counted { limit: None, .. }, body } => run.next_pass(counted, body),
     ForNext(TRANSFER | LITERAL_RIGHT):
@@ -215,9 +208,9 @@ steps! { |run|
     Extrinsic(TRANSFER): Op::Extrinsic { live, dst, ref call } => {
         run.call(call, None, Link::extrinsic(run.next, live, dst))
     },
-    BareBlock(QUICK): Op::Block { live: 0, to } => run.block(0, to),
-    Block(QUICK): Op::Block { live, to } => run.block(live, to),
-    Quit(QUICK): Op::Quit => run.quit(),
+    BareBlock(SIMPLE): Op::Block { live: 0, to } => run.block(0, to),
+    Block(SIMPLE): Op::Block { live, to } => run.block(live, to),
+    Quit(SIMPLE): Op::Quit => run.quit(),
     QuitWith(SLOW): Op::QuitWith { src } => run.quit_with(src),
     Indirect(SLOW): Op::Indirect { live, kind, dst, text } => run.leave(|vm| vm.indirect(kind, text, live, dst)),
     Yield(SLOW): Op::Yield { src } => run.leave(|vm| vm.yield_value(src)),
