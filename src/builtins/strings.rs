@@ -29,10 +29,7 @@ pub fn byte_at(bytes: &[u8], position: i64) -> Option<u8> {
 /// `$EXTRACT(text,first,last)`.
 #[inline(always)]
 pub fn extract(text: &Value, first: i64, last: i64) -> Value {
-    let one = |text: &Value| {
-        text.bytes().get((first as usize).wrapping_sub(1)).map_or(Value::EMPTY, |&byte| Value::from_byte(byte))
-    };
-    with_string(text, |text| if first == last { one(text) } else { extract_range(text, first, last) })
+    with_string(text, |text| extract_range(text, first, last))
 }
 
 #[inline(never)]

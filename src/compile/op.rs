@@ -176,6 +176,13 @@ pub struct Splice {
     pub value: Slot,
 }
 
+impl Splice {
+    /// Its place, if that is a local without subscripts.
+    pub fn variable(&self) -> Option<Slot> {
+        if let (Root::Local(local), []) = (self.place.root, &*self.place.subscripts) { Some(local) } else { None }
+    }
+}
+
 #[derive(Debug)]
 #[repr(u8)]
 #[rustfmt::skip]

@@ -39,7 +39,7 @@ pub fn write(out: &mut Buffer, subscript: &Value) {
     match subscript.canonical_number() {
         Some(Number { mantissa: whole @ 0.., exponent: 0 }) => write_whole(out, (whole as u64) << 1),
         Some(number) => write_number(out, number),
-        None => write_text(out, subscript.as_bytes().unwrap_or_default()),
+        None => write_text(out, subscript.bytes()),
     }
 }
 

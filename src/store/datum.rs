@@ -13,7 +13,7 @@ const DECIMAL: u8 = 0xff;
 
 #[inline(always)]
 pub fn encode<'a>(value: &'a Value, room: &'a mut Buffer) -> &'a [u8] {
-    match (value.as_number(), value.as_bytes().unwrap_or_default()) {
+    match (value.as_number(), value.bytes()) {
         (Some(Number { mantissa, exponent }), _) => {
             let length = 8 - ((mantissa ^ mantissa >> 63).leading_zeros() as usize - 1) / 8;
             let digits = u128::from(mantissa as u64);

@@ -21,6 +21,8 @@ use crate::error::{Code, Error, Result};
 pub const LAST_BOUND: &[u8] = b"\xff";
 /// Above every bound, so that no search for a block finds it.
 const FORMAT_KEY: &[u8] = b"\xffmvm store format";
+/// Likewise. It is deleted as soon as it is put.
+const SCRATCH_KEY: &[u8] = b"\xffmvm scratch";
 const FORMAT: u32 = 1;
 /// LMDB cannot grow its map inside a transaction, so it gets all that it could need. That costs only addresses.
 const LARGEST_MAP: usize = 1 << 40;
@@ -178,8 +180,8 @@ impl Disk {
     pub fn write(&mut self, mut dropped: impl Iterator<Item = Box<[u8]>>, changed: &Block) -> Result<()> {
         let txn = self.writing.as_mut().expect("blocks change only under the lease");
         let deleted = dropped.try_for_each(|upper| {
-            self.written.entries += 1;
-            self.blocks.delete(txn, &upper).map(drop)
+            self.written.entries += delete(self.blocks, txn, &upper)?;
+            Ok(())
         });
         let stored = deleted.and_then(|()| {
             self.written.entries += 1;
@@ -243,6 +245,23 @@ impl Disk {
             cause => explain(&self.folder, "write to", cause),
         }
     }
+}
+
+/// Deletes an entry, and says how many were written to do so.
+///
+/// LMDB keeps each page that this takes out of its tree in memory, for the next allocation (`mdb_page_loose`), and
+/// cannot spill it. Enough of them would fail the transaction with MDB_TXN_FULL, so a scratch entry uses each one up.
+fn delete(blocks: Blocks, txn: &mut RwTxn, upper: &[u8]) -> heed::Result<usize> {
+    let before = blocks.stat(txn)?;
+    blocks.delete(txn, upper)?;
+    let after = blocks.stat(txn)?;
+    let loosened = (before.leaf_pages + before.branch_pages).saturating_sub(after.leaf_pages + after.branch_pages);
+    for _ in 0..loosened {
+        // A value of over half a page gets a page of its own.
+        blocks.put(txn, SCRATCH_KEY, &vec![0; before.page_size as usize * 3 / 4])?;
+        blocks.delete(txn, SCRATCH_KEY)?;
+    }
+    Ok(1 + 2 * loosened)
 }
 
 /// LMDB takes its pages from `malloc`, which would grow and shrink the heap by a system call for every few.

@@ -45,10 +45,10 @@ impl Key {
     #[inline(always)]
     pub fn reset_to(&mut self, name: &Value) {
         let Some((bytes, length @ ..15)) = name.packed() else {
-            return self.reset(name.as_bytes().unwrap_or_default());
+            return self.reset(name.bytes());
         };
         let Some(room) = self.bytes.room().first_chunk_mut::<{ 2 * SLACK }>() else {
-            return self.reset(name.as_bytes().unwrap_or_default());
+            return self.reset(name.bytes());
         };
         room[..SLACK].copy_from_slice(&bytes.to_le_bytes());
         room[length + 1] = BEYOND;

@@ -421,3 +421,15 @@ fn no_extract_causes_a_panic() {
     });
     assert!(accepted.count() > 100, "the test should get past the first line");
 }
+
+/// With such keys LMDB's tree has a page for every few blocks, and far more of them than it keeps in memory.
+#[test]
+fn one_commit_can_delete_thousands_of_pages_that_it_spilled() {
+    let (mut store, _folder) = new_store();
+    store.set(&key("^a"), &Value::EMPTY).unwrap();
+    let disk = store.tree.disk_mut().unwrap();
+    let bounds = || (0..9_000_u32).map(|number| Box::from([&[b'b'; 1000][..], &number.to_be_bytes()].concat()));
+    bounds().for_each(|upper: Box<[u8]>| disk.write(std::iter::empty(), &Block::empty(b"", &upper)).unwrap());
+    disk.write(bounds().skip(10), &Block::empty(b"", b"c")).unwrap();
+    assert_eq!(disk.block_covering(&bounds().nth(9).unwrap()).unwrap().0, b"c");
+}

@@ -15,7 +15,7 @@ use crate::error::Result;
 
 /// The most memory that changed blocks take. Whole and patched blocks have a share each, since what one kind frees the
 /// allocator can seldom use for the other.
-const BUDGET: usize = 18 << 20;
+const BUDGET: usize = 17 << 20;
 const NINTHS: [(Form, usize); 2] = [(Form::Whole, 4), (Form::Patched, 5)];
 /// For each so many bytes of the budget, the cache may know of a block, which takes some 400 bytes more. That is a
 /// quarter more blocks than can be dirty.

@@ -127,21 +127,6 @@ impl<H: Hooks> Vm<H> {
         }
     }
 
-    /// `call`, if it has been linked, needs no allocation and cannot fail. Otherwise nothing changes.
-    #[inline(always)]
-    pub(super) fn call_quickly<const TRACING: bool>(
-        &mut self,
-        call: &Call,
-        actuals: &[Actual],
-        link: Link,
-    ) -> Option<Pc> {
-        let (generation, entrance) = call.linked.get();
-        if generation != self.program.generation || !self.push_quickly(link, entrance.formals, actuals) {
-            return None;
-        }
-        Some(self.open_call::<TRACING>(call.linked.get().1))
-    }
-
     /// DO or `$$`. Gives the callee's first instruction.
     #[inline(never)]
     pub(super) fn call<const TRACING: bool>(&mut self, call: &Call, link: Link) -> Result<Pc> {
@@ -163,7 +148,7 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(always)]
-    fn open_call<const TRACING: bool>(&mut self, entrance: Entrance) -> Pc {
+    pub(super) fn open_call<const TRACING: bool>(&mut self, entrance: Entrance) -> Pc {
         if TRACING {
             self.hooks.call(self.line, entrance.first_counted);
         }

@@ -159,8 +159,11 @@ impl<H: Hooks> Vm<H> {
     #[inline(always)]
     pub(super) fn push_quickly(&mut self, link: Link, formals: &[Slot], actuals: &[Actual]) -> bool {
         let depth = self.frames.len();
-        if depth > MAX_FRAMES || depth >= self.frames.capacity() {
+        if depth > MAX_FRAMES {
             return rarely(|| false);
+        }
+        if depth >= self.frames.capacity() {
+            return false;
         }
         self.push_at(link, self.locals.height());
         let is_bound = self.locals.bind_in_place(link.live, formals, actuals);

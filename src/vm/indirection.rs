@@ -28,7 +28,7 @@ impl<H: Hooks> Vm<H> {
     #[inline(never)]
     pub(super) fn indirect(&mut self, kind: TextKind, text: Slot, live: u16, dst: Slot) -> Result<()> {
         let source = self.locals.read(text)?.clone();
-        let bytes = source.as_bytes().unwrap_or_default();
+        let bytes = source.bytes();
         let is_own_result = match kind {
             TextKind::Variable if bytes.len() <= MAX_LINE && self.resolve_literal(bytes, dst) => return Ok(()),
             TextKind::Name => !bytes.iter().any(|byte| matches!(byte, b'@' | b'+')),

@@ -206,7 +206,7 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(never)]
-    pub(super) fn splice(&mut self, splice: &Splice) -> Result<()> {
+    pub(super) fn splice<const IS_VARIABLE: bool>(&mut self, splice: &Splice) -> Result<()> {
         let (first, last) = (self.locals.int(splice.first)?, self.locals.int(splice.last)?);
         self.locals.read(splice.value)?;
         // Such positions change nothing, not even the naked indicator.
@@ -215,8 +215,9 @@ impl<H: Hooks> Vm<H> {
         }
         let new = self.locals.peek(splice.value).to_string_form();
         let mut fetched = None;
-        let text = match (splice.place.root, &*splice.place.subscripts) {
-            (Root::Local(local), []) => Err(local),
+        let text = match splice.place.root {
+            Root::Local(local) if IS_VARIABLE => Err(local),
+            _ if IS_VARIABLE => unreachable!("a variable is a local"),
             _ => {
                 let located = self.locate(&splice.place, Access::Write)?;
                 Ok(&mut fetched.insert((located, self.fetch_located(located)?)).1)

@@ -119,15 +119,17 @@ impl Children {
 
     #[inline(never)]
     fn get_or_insert_outside_run(&mut self, subscript: &Value) -> &mut Node {
-        if self.is_empty() {
-            return self.sorted.start(Key::new(subscript));
-        }
-        // An only child that gets a sibling may be the start of a run.
-        if let Some(first) = self.sorted.lone_key().and_then(Value::as_int)
-            && subscript.as_int() != Some(first)
-            && let Some(entry) = self.sorted.take_lone()
-        {
-            *self.dense.extend_to(first) = entry.item;
+        if self.dense.is_empty() {
+            if self.sorted.is_empty() {
+                return self.sorted.start(Key::new(subscript));
+            }
+            // An only child that gets a sibling may be the start of a run.
+            if let Some(first) = self.sorted.lone_key().and_then(Value::as_int)
+                && subscript.as_int() != Some(first)
+                && let Some(entry) = self.sorted.take_lone()
+            {
+                *self.dense.extend_to(first) = entry.item;
+            }
         }
         if let Some(integer) = subscript.as_int()
             && self.dense.reaches(integer)

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use super::handlers::{Alone, Chain, Feed, StartingLine};
 use super::run::{LEFT, RIGHT};
 use super::step::*;
-use super::steps::{Visitor, visit};
+use super::steps::{Do, Extrinsic, Visitor, visit};
 use crate::compile::code::{Handler, Pc};
 use crate::compile::op::{Op, Slot};
 use crate::value::Value;
@@ -18,7 +18,13 @@ use crate::vm::{Hooks, Vm, integers};
 pub fn choose<H: Hooks, const TRACING: bool>(at: Pc, locals: &Locals) -> Handler<Vm<H>> {
     let starts_line = matches!(at.op(), Op::Line { .. });
     let at = if starts_line { at.next() } else { at };
-    visit_step(at, locals, First::<H, TRACING> { at, locals, starts_line, hooks: PhantomData })
+    let first = First::<H, TRACING> { at, locals, starts_line, hooks: PhantomData };
+    // Calls are taken first, because the compiler's work grows with the square of the forms that a visitor sees.
+    match at.op() {
+        Op::Do { live, call } => first.call::<Do>(call.actuals.len(), *live),
+        Op::Extrinsic { live, call, .. } => first.call::<Extrinsic>(call.actuals.len(), *live),
+        _ => visit_step(at, locals, first),
+    }
 }
 
 fn visit_step<V: Visitor>(at: Pc, locals: &Locals, visitor: V) -> V::Output {
@@ -78,6 +84,20 @@ struct First<'a, H, const TRACING: bool> {
 impl<H: Hooks, const TRACING: bool> First<'_, H, TRACING> {
     fn handler<C: Chain>(&self) -> Handler<Vm<H>> {
         if self.starts_line { StartingLine::<C>::handle::<H, TRACING> } else { C::handle::<H, TRACING> }
+    }
+
+    fn call<S: Step>(&self, actuals: usize, live: u16) -> Handler<Vm<H>> {
+        match (actuals, live) {
+            (0, 0) => self.handler::<Alone<Shaped<S, 0, 0>>>(),
+            (0, 1) => self.handler::<Alone<Shaped<S, 0, 1>>>(),
+            (1, 0) => self.handler::<Alone<Shaped<S, 1, 0>>>(),
+            (1, 1) => self.handler::<Alone<Shaped<S, 1, 1>>>(),
+            (2, 0) => self.handler::<Alone<Shaped<S, 2, 0>>>(),
+            (2, 1) => self.handler::<Alone<Shaped<S, 2, 1>>>(),
+            (3, 0) => self.handler::<Alone<Shaped<S, 3, 0>>>(),
+            (3, 1) => self.handler::<Alone<Shaped<S, 3, 1>>>(),
+            _ => self.handler::<Alone<S>>(),
+        }
     }
 }
 

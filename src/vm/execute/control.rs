@@ -4,7 +4,7 @@ use std::hint::cold_path;
 
 use super::run::{FULL, Flow, Mode, Run, Stop};
 use crate::compile::code::Pc;
-use crate::compile::op::{Call, Counted, Decision, Jump, LineId, LoopId, Outcome, Slot};
+use crate::compile::op::{Call, Counted, Decision, Entrance, Jump, LineId, LoopId, Outcome, Slot};
 use crate::error::Result;
 use crate::hint::rarely;
 use crate::os::attention;
@@ -127,17 +127,21 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
         self.jump(to)
     }
 
-    /// DO or `$$` with this many actuals. The quick case is a call that has been linked, with nothing rare to do.
+    /// DO or `$$`. The quick case is a call that has been linked, with nothing rare to do.
     #[inline(always)]
-    pub fn call(&mut self, call: &Call, count: Option<usize>, link: Link) -> Flow {
-        if MODE != FULL
-            && let Some(actuals) = call.actuals.get(..count.unwrap_or(call.actuals.len()))
-            && !attention::is_pending()
-            && let Some(first) = self.vm.call_quickly::<TRACING>(call, actuals, link)
-        {
+    pub fn call(&mut self, call: &Call, link: Link) -> Flow {
+        if MODE != FULL {
+            self.poll()?;
+            let (generation, Entrance { formals, .. }) = call.linked.get();
+            let (actuals, live) = (&*call.actuals, self.shape.map_or(link.live, |(_, live)| live));
+            self.slowly_if(generation != self.vm.program.generation)?;
+            self.slowly_if(self.shape.is_some_and(|(count, _)| actuals.len() != count))?;
+            self.slowly_if(self.shape.is_some_and(|(count, _)| formals.len() != count))?;
+            let is_pushed = self.vm.push_quickly(Link { live, ..link }, formals, actuals);
+            self.slowly_if(!is_pushed)?;
+            let first = self.vm.open_call::<TRACING>(call.linked.get().1);
             return self.go_to(first);
         }
-        self.slowly()?;
         let first = self.vm.call::<TRACING>(call, link)?;
         self.go_to(first)
     }

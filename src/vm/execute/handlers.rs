@@ -63,6 +63,16 @@ impl<S: Step> Chain for Alone<S> {
     }
 }
 
+/// One step, with all its cases. It is apart from the quick handlers, so that they need save no registers.
+pub struct InFull<S>(PhantomData<S>);
+
+impl<S: Step> Chain for InFull<S> {
+    #[inline(never)]
+    fn handle<H: Hooks, const TRACING: bool>(vm: &mut Vm<H>, at: Pc) -> Exit {
+        attempt::<H, TRACING, FULL, S, Whatever>(vm, at)
+    }
+}
+
 /// The start of a line, which is too little work to be worth an indirect jump, and then `Next`.
 pub struct StartingLine<Next>(PhantomData<Next>);
 
@@ -95,12 +105,6 @@ fn fail<H>(vm: &mut Vm<H>, error: Error) -> Exit {
     None
 }
 
-/// Apart from the quick handlers, so that they make no calls and need save no registers.
-#[inline(never)]
-fn retry<H: Hooks, const TRACING: bool, S: Step>(vm: &mut Vm<H>, at: Pc) -> Exit {
-    attempt::<H, TRACING, FULL, S, Whatever>(vm, at)
-}
-
 #[inline(always)]
 fn attempt<H: Hooks, const TRACING: bool, const MODE: Mode, S: Step, Next: Chain>(vm: &mut Vm<H>, at: Pc) -> Exit {
     let mut run = Run::<H, TRACING, MODE>::new(vm, at);
@@ -129,7 +133,7 @@ fn finish<H: Hooks, const TRACING: bool, const MODE: Mode, S: Step, Next: Chain>
         }
         Ok(()) => Next::handle::<H, TRACING>(vm, next),
         Err(Stop::Jumped) => Whatever::handle::<H, TRACING>(vm, next),
-        Err(Stop::Retry) => retry::<H, TRACING, S::Plain>(vm, at),
+        Err(Stop::Retry) => S::Fallback::handle::<H, TRACING>(vm, at),
         Err(Stop::Left) => None,
         Err(Stop::Failed(error)) => fail(vm, error),
     }

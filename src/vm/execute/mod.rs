@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `steps` | what each instruction does, written once; the longer ones are in `data` and `control` |
 //! | `run` | what steps are written in, and the modes in which one step is compiled |
-//! | `step` | the forms of a step for constant operands |
+//! | `step` | the forms of a step for what is known of an instruction before it runs |
 //! | `handlers` | how steps are put together into handlers |
 //! | `choice` | which handler an instruction gets |
 

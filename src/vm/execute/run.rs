@@ -42,7 +42,7 @@ impl From<Error> for Stop {
 
 pub type Flow<T = ()> = Result<T, Stop>;
 
-/// One instruction, being run.
+/// One instruction, being run. The fields after `next` are constants in each handler, so they cost nothing.
 pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
     pub vm: &'vm mut Vm<H>,
     pub at: Pc,
@@ -54,6 +54,8 @@ pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
     pub word: Option<u32>,
     /// That of the right operand, if it is a constant divisor.
     pub reciprocal: Option<u64>,
+    /// How many actuals and live temporaries a call has, if that is known.
+    pub shape: Option<(usize, u16)>,
     /// The result, in the mode `GIVING`.
     pub given: Option<ManuallyDrop<Value>>,
 }
@@ -61,7 +63,7 @@ pub struct Run<'vm, H, const TRACING: bool, const MODE: Mode> {
 impl<'vm, H: Hooks, const TRACING: bool, const MODE: Mode> Run<'vm, H, TRACING, MODE> {
     #[inline(always)]
     pub fn new(vm: &'vm mut Vm<H>, at: Pc) -> Self {
-        Run { vm, at, next: at.next(), known: [None, None], word: None, reciprocal: None, given: None }
+        Run { vm, at, next: at.next(), known: [None, None], word: None, shape: None, reciprocal: None, given: None }
     }
 
     /// The run of the next instruction, with what this one gave.

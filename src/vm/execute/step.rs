@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
+use super::handlers::{Alone, Chain};
 use super::run::{Flow, LEFT, Mode, Run};
 use crate::value::Value;
 use crate::vm::Hooks;
@@ -10,8 +11,8 @@ use crate::vm::Hooks;
 /// What an instruction does.
 pub trait Step {
     const TRAITS: Traits;
-    /// The step that takes over when the quick case fails.
-    type Plain: Step;
+    /// What takes over when the quick case fails.
+    type Fallback: Chain;
     fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow;
 }
 
@@ -46,7 +47,7 @@ pub struct Literal<S, const SIDE: usize>(PhantomData<S>);
 
 impl<S: Step, const SIDE: usize> Step for Literal<S, SIDE> {
     const TRAITS: Traits = S::TRAITS & !(if SIDE == LEFT { TAKES_LEFT } else { TAKES_RIGHT });
-    type Plain = S;
+    type Fallback = S::Fallback;
 
     #[inline(always)]
     fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
@@ -61,11 +62,25 @@ pub struct Word<S>(PhantomData<S>);
 
 impl<S: Step> Step for Word<S> {
     const TRAITS: Traits = S::TRAITS;
-    type Plain = S;
+    type Fallback = S::Fallback;
 
     #[inline(always)]
     fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
         run.word = Some(run.at.literal().value.get());
+        S::run(run)
+    }
+}
+
+/// A call with so many actuals and live temporaries, which then needs no loop if it has as many formals.
+pub struct Shaped<S, const ACTUALS: usize, const LIVE: u16>(PhantomData<S>);
+
+impl<S: Step, const ACTUALS: usize, const LIVE: u16> Step for Shaped<S, ACTUALS, LIVE> {
+    const TRAITS: Traits = S::TRAITS;
+    type Fallback = Alone<S>;
+
+    #[inline(always)]
+    fn run<H: Hooks, const TRACING: bool, const MODE: Mode>(run: &mut Run<H, TRACING, MODE>) -> Flow {
+        run.shape = Some((ACTUALS, LIVE));
         S::run(run)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use super::handlers::InFull;
 use super::run::{Flow, Mode, Run};
 use super::step::*;
 use crate::compile::op::{Counted, Op, Place, Root};
@@ -32,7 +33,7 @@ macro_rules! steps {
 
             impl Step for $name {
                 const TRAITS: Traits = $traits;
-                type Plain = Self;
+                type Fallback = InFull<Self>;
 
                 #[inline(always)]
                 #[allow(unused_variables, reason = "some operands serve only to choose the step")]
@@ -140,7 +141,8 @@ steps! { |run|
         run.copy(dst, |run| run.read(if run.vm.locals.peek(found).is_defined() { found } else { default }))
     },
     Set(SLOW): Op::Set { src, ref place } => Ok(run.vm.set(place, src)?),
-    Splice(SLOW): Op::Splice(ref splice) => Ok(run.vm.splice(splice)?),
+    SpliceVariable(SLOW): Op::Splice(ref splice) if splice.variable().is_some() => Ok(run.vm.splice::<true>(splice)?),
+    Splice(SLOW): Op::Splice(ref splice) => Ok(run.vm.splice::<false>(splice)?),
     DataOfVariable(SOURCE):
     Op::Data { dst, place: Place { root: Root::Local(local), ref subscripts } } if subscripts.is_empty() => {
         run.put(dst, Value::small_int(run.vm.locals.node(local).data().into()))
@@ -179,34 +181,9 @@ steps! { |run|
     ForNext(TRANSFER | LITERAL_RIGHT):
     Op::ForNext { counted: ref counted @ Counted { limit: Some(_), .. }, body } => run.next_pass(counted, body),
     Switch(TRANSFER): Op::Switch { selector, ref targets } => run.jump(targets[run.int(selector)? as usize]),
-    // Knowing the number of actuals unrolls the loops that bind them.
-    DoNone(TRANSFER): Op::Do { live, ref call } if call.actuals.is_empty() => {
-        run.call(call, Some(0), Link::new(Kind::Do, run.next, live))
-    },
-    DoOne(TRANSFER): Op::Do { live, ref call } if call.actuals.len() == 1 => {
-        run.call(call, Some(1), Link::new(Kind::Do, run.next, live))
-    },
-    DoTwo(TRANSFER): Op::Do { live, ref call } if call.actuals.len() == 2 => {
-        run.call(call, Some(2), Link::new(Kind::Do, run.next, live))
-    },
-    DoThree(TRANSFER): Op::Do { live, ref call } if call.actuals.len() == 3 => {
-        run.call(call, Some(3), Link::new(Kind::Do, run.next, live))
-    },
-    Do(TRANSFER): Op::Do { live, ref call } => run.call(call, None, Link::new(Kind::Do, run.next, live)),
-    ExtrinsicNone(TRANSFER): Op::Extrinsic { live, dst, ref call } if call.actuals.is_empty() => {
-        run.call(call, Some(0), Link::extrinsic(run.next, live, dst))
-    },
-    ExtrinsicOne(TRANSFER): Op::Extrinsic { live, dst, ref call } if call.actuals.len() == 1 => {
-        run.call(call, Some(1), Link::extrinsic(run.next, live, dst))
-    },
-    ExtrinsicTwo(TRANSFER): Op::Extrinsic { live, dst, ref call } if call.actuals.len() == 2 => {
-        run.call(call, Some(2), Link::extrinsic(run.next, live, dst))
-    },
-    ExtrinsicThree(TRANSFER): Op::Extrinsic { live, dst, ref call } if call.actuals.len() == 3 => {
-        run.call(call, Some(3), Link::extrinsic(run.next, live, dst))
-    },
+    Do(TRANSFER): Op::Do { live, ref call } => run.call(call, Link::new(Kind::Do, run.next, live)),
     Extrinsic(TRANSFER): Op::Extrinsic { live, dst, ref call } => {
-        run.call(call, None, Link::extrinsic(run.next, live, dst))
+        run.call(call, Link::extrinsic(run.next, live, dst))
     },
     BareBlock(SIMPLE): Op::Block { live: 0, to } => run.block(0, to),
     Block(SIMPLE): Op::Block { live, to } => run.block(live, to),
