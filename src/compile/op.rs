@@ -52,6 +52,12 @@ pub struct Decision {
     pub otherwise: Outcome,
 }
 
+impl Decision {
+    pub fn sets_test(&self) -> bool {
+        self.on_jump.test.or(self.otherwise.test).is_some()
+    }
+}
+
 /// What one way out of a conditional jump means.
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {

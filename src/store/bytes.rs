@@ -196,6 +196,13 @@ impl Buffer {
         self.length = length;
     }
 
+    /// Makes `room` that much longer than the bytes, at least.
+    pub fn reserve(&mut self, more: usize) {
+        if self.room.len() < self.length + more {
+            self.room.resize(self.length + 2 * more, 0);
+        }
+    }
+
     /// Makes it end with `count` bytes from `at` on, and gives them to be filled, with the slack.
     #[inline(always)]
     pub fn end_with(&mut self, at: usize, count: usize) -> &mut [u8] {

@@ -104,6 +104,8 @@ impl Key {
         self.depth += 1;
         self.starts[self.depth] = self.bytes.len().min(u16::MAX.into()) as u16;
         self.bytes.push(BEYOND);
+        // Or `push_packed` would go on giving up here, for want of its wider margin.
+        self.bytes.reserve(2 * SLACK);
         self.check_size().inspect_err(|_| _ = self.pop())
     }
 

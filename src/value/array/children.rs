@@ -67,6 +67,7 @@ impl Children {
     pub fn get(&self, key: &Value) -> Option<&Node> {
         match self.dense_slot(key) {
             Some(slot) => self.dense.get(slot),
+            None if let Some(node) = self.sorted.among_few(key) => Some(node),
             None => self.get_by_search(key),
         }
     }

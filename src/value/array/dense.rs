@@ -105,10 +105,11 @@ impl Dense {
             self.slots.push_front(Node::EMPTY);
             self.first -= 1;
         }
-        while key > self.last() {
-            self.slots.push_back(Node::EMPTY);
-        }
         self.occupied += 1;
+        if key > self.last() {
+            (self.last() + 1..key).for_each(|_| self.slots.push_back(Node::EMPTY));
+            return self.slots.push_back_mut(Node::EMPTY);
+        }
         &mut self.slots[(key - self.first) as usize]
     }
 

@@ -157,6 +157,13 @@ impl Sorted {
         self.leaf(recent.leaf()).get(recent.slot()).is_some_and(is_wanted).then_some(recent)
     }
 
+    /// The child at `subscript`, if there are few and it is held alike.
+    #[inline(always)]
+    pub fn among_few(&self, subscript: &Value) -> Option<&Node> {
+        let entries = if self.is_seen_at_a_glance() { self.leaf(0) } else { &[] };
+        entries.iter().find(|entry| entry.key.value.is_identical(subscript)).map(|entry| &entry.item)
+    }
+
     /// Where `key` is, or else where it belongs.
     pub fn locate(&self, key: &Key) -> Result<Place, Place> {
         let recent = self.recent.get();

@@ -47,8 +47,19 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
 
     #[inline(always)]
     pub fn branch(&mut self, decision: &Decision, comparison: bool) -> Flow {
-        let mut decide = |outcome: &Outcome| {
-            if let Some(test) = outcome.test {
+        self.decide::<true>(decision, comparison)
+    }
+
+    /// A branch that leaves `$TEST` alone.
+    #[inline(always)]
+    pub fn guard(&mut self, decision: &Decision, comparison: bool) -> Flow {
+        self.decide::<false>(decision, comparison)
+    }
+
+    #[inline(always)]
+    fn decide<const SETS_TEST: bool>(&mut self, decision: &Decision, comparison: bool) -> Flow {
+        let mut take = |outcome: &Outcome| {
+            if SETS_TEST && let Some(test) = outcome.test {
                 self.vm.test = test;
             }
             if TRACING && let Some(condition) = outcome.condition {
@@ -56,10 +67,10 @@ impl<H: Hooks, const TRACING: bool, const MODE: Mode> Run<'_, H, TRACING, MODE> 
             }
         };
         if comparison == decision.jumps_on {
-            decide(&decision.on_jump);
+            take(&decision.on_jump);
             self.jump(decision.to)
         } else {
-            decide(&decision.otherwise);
+            take(&decision.otherwise);
             Ok(())
         }
     }

@@ -17,6 +17,8 @@ const SOURCE: Traits = SIMPLE | GIVES;
 const TEXT_SOURCE: Traits = SOURCE | GIVES_TEXT;
 const ARITHMETIC: Traits = SOURCE | TAKES_LEFT | LITERAL_RIGHT;
 const TEST: Traits = SIMPLE | TAKES_LEFT;
+const EQUALITY: Traits = TEST | TAKES_TEXT | WORD | LITERAL_RIGHT;
+const ORDERING: Traits = TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT;
 const TRANSFER: Traits = SIMPLE | LOOPS;
 
 /// Does something with a step's type.
@@ -163,13 +165,14 @@ steps! { |run|
 
     JumpBack(TRANSFER): Op::Jump { to } if to.0 < 0 => run.jump(to),
     Jump(SIMPLE): Op::Jump { to } => run.jump(to),
+    GuardTrue(TEST): Op::IfTrue { src, ref branch } if !branch.sets_test() => run.guard(branch, run.truth(src)?),
+    GuardEquals(EQUALITY): Op::IfEquals { a, b, ref branch } if !branch.sets_test() => {
+        run.guard(branch, run.equals(a, b)?)
+    },
+    GuardLess(ORDERING): Op::IfLess { a, b, ref branch } if !branch.sets_test() => run.guard(branch, run.less(a, b)?),
     IfTrue(TEST): Op::IfTrue { src, ref branch } => run.branch(branch, run.truth(src)?),
-    IfEquals(TEST | TAKES_TEXT | WORD | LITERAL_RIGHT): Op::IfEquals { a, b, ref branch } => {
-        run.branch(branch, run.equals(a, b)?)
-    },
-    IfLess(TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT): Op::IfLess { a, b, ref branch } => {
-        run.branch(branch, run.less(a, b)?)
-    },
+    IfEquals(EQUALITY): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
+    IfLess(ORDERING): Op::IfLess { a, b, ref branch } => run.branch(branch, run.less(a, b)?),
     IfTest(SIMPLE): Op::IfTest { ref branch } => run.branch(branch, run.vm.test),
     Pass(TRANSFER): Op::Pass { id, body } => {
         run.pass(id)?;
