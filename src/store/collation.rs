@@ -13,6 +13,7 @@
 //! A fraction is a byte for each two digits: twice their value, plus 1 if more follow.
 
 use super::bytes::{Buffer, SLACK, Span};
+use crate::hint::rarely;
 use crate::value::{Number, Value};
 
 const EMPTY: u8 = 0x01;
@@ -43,18 +44,24 @@ pub fn write(out: &mut Buffer, subscript: &Value) {
     }
 }
 
-/// The bytes of one of the commonest subscripts, the first lowest, and how many there are: at most 15. These are whole
-/// numbers that are not negative, and short text that needs no escape and cannot be a number.
+/// Writes one of the commonest subscripts, and says how many bytes it takes: at most 15. These are whole numbers that
+/// are not negative, and short text that needs no escape and cannot be a number.
 #[inline(always)]
-pub fn packed(subscript: &Value) -> Option<(u128, usize)> {
-    if let Some(whole @ 0..) = subscript.as_int() {
-        return Some(packed_whole((whole as u64) << 1));
+pub fn write_packed(out: &mut [u8; SLACK], subscript: &Value) -> Option<usize> {
+    if let Some(whole) = subscript.as_int() {
+        let (bytes, length) = packed_whole(u64::try_from(whole).map_or_else(|_| rarely(|| None), Some)? << 1);
+        *out = bytes.to_le_bytes();
+        return Some(length);
     }
     let (text, length @ 1..=13) = subscript.packed()? else { return None };
+    let bytes = text << 8 | u128::from(TEXT);
+    *out = bytes.to_le_bytes();
     // Only 0 and 1 borrow when 2 is taken from each byte.
-    let (bytes, ones) = (text << 8 | u128::from(TEXT), u128::MAX / 0xff);
-    (bytes.wrapping_sub(2 * ones) & !bytes & SIGNS[length] == 0 && !matches!(text as u8, b'-'..=b'9'))
-        .then_some((bytes, length + 2))
+    let has_escape = |word: u64, signs: u64| word.wrapping_sub(2 * (u64::MAX / 0xff)) & !word & signs != 0;
+    let is_unusual = matches!(text as u8, b'-'..=b'9')
+        || has_escape(bytes as u64, SIGNS[length] as u64)
+        || length > 7 && has_escape((bytes >> 64) as u64, (SIGNS[length] >> 64) as u64);
+    (!is_unusual).then_some(length + 2)
 }
 
 #[inline(always)]
@@ -201,7 +208,7 @@ fn read_any(bytes: &[u8]) -> Value {
     match *bytes {
         [] | [EMPTY] => Value::EMPTY,
         [TEXT, ref text @ .., _] => match Value::from_bytes(text) {
-            plain if packed(&plain).is_some() || !text.contains(&ESCAPE) => plain,
+            plain if write_packed(&mut [0; SLACK], &plain).is_some() || !text.contains(&ESCAPE) => plain,
             _ => unescape(text),
         },
         [first, ..] => read_number(first, bytes),

@@ -6,6 +6,7 @@ use std::fmt;
 use super::bytes::{Buffer, SLACK, Span};
 use super::collation::{self, BEYOND};
 use crate::error::{Code, Error, Result};
+use crate::hint::rarely;
 use crate::value::{MAX_SUBSCRIPTS, Value, zwr};
 
 /// GT.M's largest key size. Held to it, any store can go back to GT.M, and a key is well within LMDB's 1,982 bytes.
@@ -76,14 +77,17 @@ impl Key {
     #[inline(always)]
     fn push_packed<'a>(&mut self, subscripts: &mut impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
         let (mut end, mut depth, room) = (self.bytes.len().saturating_sub(1), self.depth, self.bytes.room());
-        let Some(limit) = room.len().min(SURELY_FITS).checked_sub(2 * SLACK) else { return subscripts.next() };
+        let usable = room.len().min(SURELY_FITS);
+        if usable < 2 * SLACK {
+            return rarely(|| subscripts.next());
+        }
         let unusual = loop {
             let Some(subscript) = subscripts.next() else { break None };
-            let Some((bytes, length)) = collation::packed(subscript) else { break Some(subscript) };
-            if end > limit || depth >= MAX_SUBSCRIPTS {
-                break Some(subscript);
+            if end > usable - 2 * SLACK || depth >= MAX_SUBSCRIPTS {
+                break rarely(|| Some(subscript));
             }
-            room[end..end + SLACK].copy_from_slice(&bytes.to_le_bytes());
+            let out = room[end..].first_chunk_mut().expect("there is room for two");
+            let Some(length) = collation::write_packed(out, subscript) else { break rarely(|| Some(subscript)) };
             (end, depth) = (end + length, depth + 1);
             self.starts[depth] = end as u16;
         };

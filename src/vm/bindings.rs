@@ -25,8 +25,7 @@ struct Cell {
     node: Node,
     /// On the stack, the slot that it was made for.
     slot: Slot,
-    /// 1 once it has been passed by reference. As wide as `slot`, so that one store writes both.
-    was_shared: u32,
+    was_shared: bool,
 }
 
 /// One NEW, or one formal parameter. A formal that is a reference leaves `cell` unused.
@@ -59,7 +58,7 @@ impl Bindings {
     #[inline]
     pub fn add_slot(&mut self) -> Slot {
         let slot = Slot(self.table.len() as u32);
-        self.table.push(self.arena.alloc(Cell { node: Node::EMPTY, slot, was_shared: 0 }).into());
+        self.table.push(self.arena.alloc(Cell { node: Node::EMPTY, slot, was_shared: false }).into());
         slot
     }
 
@@ -112,7 +111,7 @@ impl Bindings {
     /// Whether another slot may stand for the same node.
     pub fn may_be_shared(&self, slot: Slot) -> bool {
         // SAFETY: see the module's header.
-        unsafe { self.cell(slot).as_ref().was_shared != 0 }
+        unsafe { self.cell(slot).as_ref().was_shared }
     }
 
     /// How many NEWs are in force.
@@ -194,12 +193,12 @@ impl Bindings {
                     }
                     Actual::Reference(source) => {
                         let cell = table.add(source.0 as usize).read();
-                        (*cell.as_ptr()).was_shared = 1;
+                        (*cell.as_ptr()).was_shared = true;
                         (Value::UNDEFINED, cell)
                     }
                     Actual::Named(_) => return rarely(|| false),
                 };
-                entry.write(Hidden { cell: Cell { node: value.into(), slot: given[index], was_shared: 0 }, outer });
+                entry.write(Hidden { cell: Cell { node: value.into(), slot: given[index], was_shared: false }, outer });
             }
             for index in 0..actuals.len() {
                 let Hidden { cell, outer } = first.add(index).as_mut();
@@ -292,7 +291,7 @@ unsafe fn hide_at(mut entry: NonNull<Hidden>, table: *mut NonNull<Cell>, slots: 
         // SAFETY: the caller's.
         unsafe {
             let outer = table.add(slot.0 as usize).replace(entry.cast());
-            entry.write(Hidden { cell: Cell { node: Node::EMPTY, slot, was_shared: 0 }, outer });
+            entry.write(Hidden { cell: Cell { node: Node::EMPTY, slot, was_shared: false }, outer });
             entry = entry.add(1);
         }
         // These loops are short, so to unroll them would only lengthen the way in.

@@ -105,6 +105,9 @@ impl<H: Hooks, const TRACING: bool> Visitor for First<'_, H, TRACING> {
     type Output = Handler<Vm<H>>;
 
     fn visit<S: Step>(self) -> Self::Output {
+        if const { S::TRAITS & WANTS_INTEGERS != 0 } && has_other_operand(self.at.op(), self.locals, Slot::NOTHING) {
+            return self.handler::<S::Fallback>();
+        }
         if const { S::TRAITS & GIVES != 0 }
             && let Some(pair) = visit_step(self.at.next(), self.locals, Second::<H, TRACING, S>(&self, PhantomData))
         {
@@ -122,7 +125,11 @@ impl<H: Hooks, const TRACING: bool, Giver: Step> Visitor for Second<'_, H, TRACI
 
     fn visit<S: Step>(self) -> Self::Output {
         let Second(first, _) = self;
-        if const { can_feed(Giver::TRAITS, S::TRAITS, TAKES_LEFT) } && feeds(first.at, LEFT) {
+        if const { S::TRAITS & WANTS_INTEGERS != 0 }
+            && has_other_operand(first.at.next().op(), first.locals, result(first.at.op()))
+        {
+            None
+        } else if const { can_feed(Giver::TRAITS, S::TRAITS, TAKES_LEFT) } && feeds(first.at, LEFT) {
             Some(first.handler::<Feed<Giver, S, LEFT>>())
         } else if const { can_feed(Giver::TRAITS, S::TRAITS, TAKES_RIGHT) } && feeds(first.at, RIGHT) {
             Some(first.handler::<Feed<Giver, S, RIGHT>>())
@@ -130,6 +137,13 @@ impl<H: Hooks, const TRACING: bool, Giver: Step> Visitor for Second<'_, H, TRACI
             None
         }
     }
+}
+
+/// Whether an operand, other than `fed`, holds something that is not an integer. What an instruction meets the first
+/// time it mostly meets again, so its quick case is then not worth trying.
+fn has_other_operand(op: &Op, locals: &Locals, fed: Slot) -> bool {
+    let is_other = |value: &Value| value.is_defined() && value.as_int().is_none();
+    operands(op).into_iter().any(|slot| slot != fed && is_other(locals.peek(slot)))
 }
 
 /// Whether the result of this instruction serves only as that operand of the next.
@@ -157,7 +171,7 @@ fn result(op: &Op) -> Slot {
     }
 }
 
-/// The operands that may be fed or be constants. The compiler never reads a temporary twice in these, or again after.
+/// The operands that a choice looks at. The compiler never reads a temporary that can be fed twice, or again after.
 fn operands(op: &Op) -> [Slot; 2] {
     match *op {
         Op::Add { a, b, .. }
@@ -169,6 +183,7 @@ fn operands(op: &Op) -> [Slot; 2] {
         | Op::IfEquals { a, b, .. }
         | Op::IfLess { a, b, .. } => [a, b],
         Op::IfTrue { src, .. } => [src, Slot::NOTHING],
+        Op::GetElement { key, .. } | Op::SetElement { key, .. } => [Slot::NOTHING, key],
         Op::ForNext { counted, .. } => [Slot::NOTHING, counted.step],
         _ => unreachable!("its step takes nothing"),
     }

@@ -34,8 +34,10 @@ pub const LITERAL_RIGHT: Traits = 1 << 7;
 pub const WORD: Traits = 1 << 8;
 /// As a `Literal`, it needs the reciprocal too.
 pub const DIVIDES: Traits = 1 << 9;
+/// Its quick case is for integers alone.
+pub const WANTS_INTEGERS: Traits = 1 << 10;
 /// Its quick case may lead to code that has run before.
-pub const LOOPS: Traits = 1 << 10;
+pub const LOOPS: Traits = 1 << 11;
 
 /// Whether a `Feed` is built for these two, on the side that `takes` names.
 pub const fn can_feed(giver: Traits, taker: Traits, takes: Traits) -> bool {

@@ -15,10 +15,10 @@ const SLOW: Traits = 0;
 const SIMPLE: Traits = HAS_QUICK_CASE;
 const SOURCE: Traits = SIMPLE | GIVES;
 const TEXT_SOURCE: Traits = SOURCE | GIVES_TEXT;
-const ARITHMETIC: Traits = SOURCE | TAKES_LEFT | LITERAL_RIGHT;
+const ARITHMETIC: Traits = SOURCE | WANTS_INTEGERS | TAKES_LEFT | LITERAL_RIGHT;
 const TEST: Traits = SIMPLE | TAKES_LEFT;
 const EQUALITY: Traits = TEST | TAKES_TEXT | WORD | LITERAL_RIGHT;
-const ORDERING: Traits = TEST | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT;
+const ORDERING: Traits = TEST | WANTS_INTEGERS | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT;
 const TRANSFER: Traits = SIMPLE | LOOPS;
 
 /// Does something with a step's type.
@@ -124,8 +124,10 @@ steps! { |run|
         Ok(())
     },
 
-    GetElement(SOURCE): Op::GetElement { dst, array, key } => run.copy(dst, |run| run.element(array, key)),
-    SetElement(SIMPLE): Op::SetElement { array, key, src } => run.set_element(array, key, src),
+    GetElement(SOURCE | WANTS_INTEGERS): Op::GetElement { dst, array, key } => {
+        run.copy(dst, |run| run.element(array, key))
+    },
+    SetElement(SIMPLE | WANTS_INTEGERS): Op::SetElement { array, key, src } => run.set_element(array, key, src),
     Get(SLOW): Op::Get { dst, ref place } => Ok(run.vm.get(dst, place)?),
     GetVariable(SOURCE):
     Op::GetOrEmpty { keep_undefined, dst, place: Place { root: Root::Local(local), ref subscripts } }
