@@ -13,7 +13,6 @@
 //! A fraction is a byte for each two digits: twice their value, plus 1 if more follow.
 
 use super::bytes::{Buffer, SLACK, Span};
-use crate::hint::rarely;
 use crate::value::{Number, Value};
 
 const EMPTY: u8 = 0x01;
@@ -49,9 +48,9 @@ pub fn write(out: &mut Buffer, subscript: &Value) {
 #[inline(always)]
 pub fn write_packed(out: &mut [u8; SLACK], subscript: &Value) -> Option<usize> {
     if let Some(whole) = subscript.as_int() {
-        let (bytes, length) = packed_whole(u64::try_from(whole).map_or_else(|_| rarely(|| None), Some)? << 1);
+        let (bytes, length) = packed_whole((whole as u64) << 1);
         *out = bytes.to_le_bytes();
-        return Some(length);
+        return (whole >= 0).then_some(length);
     }
     let (text, length @ 1..=13) = subscript.packed()? else { return None };
     let bytes = text << 8 | u128::from(TEXT);

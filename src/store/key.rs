@@ -76,17 +76,15 @@ impl Key {
     /// Adds the commonest subscripts, each by one store of a fixed size, and gives the first that needs more care.
     #[inline(always)]
     fn push_packed<'a>(&mut self, subscripts: &mut impl Iterator<Item = &'a Value>) -> Option<&'a Value> {
-        let (mut end, mut depth, room) = (self.bytes.len().saturating_sub(1), self.depth, self.bytes.room());
+        let (mut end, mut depth, room) = (usize::from(self.starts[self.depth]), self.depth, self.bytes.room());
         let usable = room.len().min(SURELY_FITS);
         if usable < 2 * SLACK {
             return rarely(|| subscripts.next());
         }
         let unusual = loop {
             let Some(subscript) = subscripts.next() else { break None };
-            if end > usable - 2 * SLACK || depth >= MAX_SUBSCRIPTS {
-                break rarely(|| Some(subscript));
-            }
-            let out = room[end..].first_chunk_mut().expect("there is room for two");
+            let out = room[..usable].get_mut(end..end + 2 * SLACK).and_then(<[u8]>::first_chunk_mut);
+            let Some(out) = out.filter(|_| depth < MAX_SUBSCRIPTS) else { break rarely(|| Some(subscript)) };
             let Some(length) = collation::write_packed(out, subscript) else { break rarely(|| Some(subscript)) };
             (end, depth) = (end + length, depth + 1);
             self.starts[depth] = end as u16;

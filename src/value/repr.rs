@@ -475,6 +475,23 @@ impl Value {
         (self.head ^ other.head) | (self.tail ^ other.tail) == 0
     }
 
+    /// Becomes `UNDEFINED` if that frees nothing, and says whether it did.
+    #[inline(always)]
+    pub fn clear_unless_last_owner(&mut self) -> bool {
+        if self.is_long() {
+            // SAFETY: `self` keeps the buffer alive, and no reference to its header exists. Its count is given up only
+            // if there is another, and it is then overwritten without being dropped.
+            unsafe {
+                if (*self.buffer()).owners == 1 {
+                    return false;
+                }
+                (*self.buffer()).owners -= 1;
+            }
+        }
+        mem::forget(self.take());
+        true
+    }
+
     /// Moves the value out, leaving `UNDEFINED`.
     #[inline(always)]
     pub fn take(&mut self) -> Value {

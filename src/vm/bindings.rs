@@ -234,7 +234,7 @@ impl Bindings {
     #[inline(always)]
     pub fn unhide(&mut self, height: usize) {
         self.unhide_while(height, |node| {
-            if node.owns_memory() {
+            if !node.disown() {
                 std::hint::cold_path();
                 node.clear_out_of_line();
             }

@@ -30,7 +30,11 @@ pub fn small(integer: i64) -> Option<i64> {
 
 #[inline(always)]
 fn multiply(a: i64, b: i64) -> Option<i64> {
-    a.checked_mul(b).map_or_else(|| rarely(|| None), small)
+    // Two factors below this have a small product.
+    if (a | b) as u64 >= 1 << 29 && rarely(|| a.checked_mul(b).and_then(Value::checked_int).is_none()) {
+        return None;
+    }
+    Some(a.wrapping_mul(b))
 }
 
 #[inline(always)]

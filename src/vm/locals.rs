@@ -246,7 +246,7 @@ impl Locals {
     /// `unhide`, for as long as that frees nothing. Says whether it got to `height`.
     #[inline(always)]
     pub fn unhide_quickly(&mut self, height: usize) -> bool {
-        self.exclusive_height <= height && self.bindings.unhide_while(height, |node| !node.owns_memory())
+        self.exclusive_height <= height && self.bindings.unhide_while(height, Node::disown)
     }
 
     #[cold]

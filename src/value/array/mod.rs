@@ -87,13 +87,14 @@ impl Node {
         self.children = None;
     }
 
-    /// Whether dropping it takes any work.
+    /// Gives up what it can without freeing, and says whether it now owns nothing. A string that was passed by value is
+    /// mostly still the caller's too.
     #[inline(always)]
-    pub fn owns_memory(&self) -> bool {
-        if self.value.is_long() {
-            return rarely(|| true);
+    pub fn disown(&mut self) -> bool {
+        if self.value.is_long() && rarely(|| !self.value.clear_unless_last_owner()) {
+            return false;
         }
-        self.has_children()
+        !self.has_children()
     }
 
     #[inline(never)]
