@@ -233,16 +233,14 @@ impl<H: Hooks> Vm<H> {
     }
 
     #[inline(always)]
-    pub(super) fn data(&mut self, dst: Slot, place: &Place) -> Result<()> {
-        let data = match place.root {
+    pub(super) fn data(&mut self, place: &Place) -> Result<u8> {
+        Ok(match place.root {
             Root::Local(local) => self.local_node(local, &place.subscripts)?.map_or(0, Node::data),
             _ => match self.locate_elsewhere(place, Access::Read)? {
                 Located::Local(local) => self.located_node(local).map_or(0, Node::data),
                 Located::Global => self.store.data(&self.key)?,
             },
-        };
-        self.locals.set(dst, Value::small_int(data.into()));
-        Ok(())
+        })
     }
 
     #[inline(always)]

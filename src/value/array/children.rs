@@ -305,6 +305,11 @@ impl Children {
         })
     }
 
+    /// The children, in no order.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.dense.iter().map(|(_, node)| node).chain(self.sorted.iter().map(|entry| &entry.item))
+    }
+
     /// Gives up every child: the run, and then the others.
     pub fn consume(self, mut take: impl FnMut(Value, Node)) {
         self.dense.consume(|key, node| take(Value::small_int(key), node));

@@ -212,7 +212,8 @@ impl Node {
 
     /// How many levels lie beneath.
     pub fn depth(&self) -> usize {
-        self.children().map(|(_, child)| 1 + child.depth()).max().unwrap_or(0)
+        let Some(children) = &self.children else { return 0 };
+        1 + children.nodes().filter(|child| child.has_children()).map(Node::depth).max().unwrap_or(0)
     }
 
     /// The children, in order.

@@ -160,6 +160,8 @@ fn result(op: &Op) -> Slot {
         | Op::Multiply { dst, .. }
         | Op::IntDivide { dst, .. }
         | Op::Modulo { dst, .. }
+        | Op::Relation { dst, .. }
+        | Op::Matches { dst, .. }
         | Op::Piece { dst, .. }
         | Op::Extract { dst, .. }
         | Op::Length { dst, .. }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::mem::transmute;
 
 use super::run::{FULL, Flow, GIVING, Mode, QUICK, Run, Stop};
-use super::step::{HAS_QUICK_CASE, LOOPS, Step};
+use super::step::{GIVES_ONCE, HAS_QUICK_CASE, LOOPS, Step};
 use super::steps::Line;
 use crate::compile::code::{Handler, Pc};
 use crate::error::Error;
@@ -120,7 +120,7 @@ fn finish<H: Hooks, const TRACING: bool, const MODE: Mode, S: Step, Next: Chain>
     at: Pc,
 ) -> Exit {
     let mut is_spent = || {
-        (EVERY_STEP_NESTS || MODE == FULL || S::TRAITS & LOOPS != 0) && {
+        (EVERY_STEP_NESTS || MODE == FULL || S::TRAITS & (LOOPS | GIVES_ONCE) != 0) && {
             vm.fuel -= 1;
             vm.fuel == 0
         }

@@ -17,7 +17,7 @@ use crate::vm::{Hooks, Vm};
 pub type Mode = u8;
 pub const FULL: Mode = 0;
 pub const QUICK: Mode = 1;
-/// Quick, and the result is carried to the next step instead of being stored.
+/// As `QUICK`, and the result is carried to the next step instead of being stored.
 pub const GIVING: Mode = 2;
 
 /// The sides of an operator.

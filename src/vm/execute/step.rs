@@ -20,28 +20,33 @@ pub trait Step {
 pub type Traits = u16;
 /// It is first tried in a mode that makes no calls.
 pub const HAS_QUICK_CASE: Traits = 1;
-/// Its quick case can hand its result to a step that takes it as that operand.
+/// It can hand its result to a step that takes it as that operand.
 pub const GIVES: Traits = 1 << 1;
 pub const TAKES_LEFT: Traits = 1 << 2;
 pub const TAKES_RIGHT: Traits = 1 << 3;
 /// A result that is always text goes only to a step whose quick case can use that.
 pub const GIVES_TEXT: Traits = 1 << 4;
 pub const TAKES_TEXT: Traits = 1 << 5;
+/// It is slow or has effects, so its result, an integer, goes only to a step that then never retries.
+pub const GIVES_ONCE: Traits = 1 << 6;
+pub const TAKES_ANY_INTEGER: Traits = 1 << 7;
 /// It is also built as a `Literal`.
-pub const LITERAL_LEFT: Traits = 1 << 6;
-pub const LITERAL_RIGHT: Traits = 1 << 7;
+pub const LITERAL_LEFT: Traits = 1 << 8;
+pub const LITERAL_RIGHT: Traits = 1 << 9;
 /// It is also built as a `Word`.
-pub const WORD: Traits = 1 << 8;
+pub const WORD: Traits = 1 << 10;
 /// As a `Literal`, it needs the reciprocal too.
-pub const DIVIDES: Traits = 1 << 9;
+pub const DIVIDES: Traits = 1 << 11;
 /// Its quick case is for integers alone.
-pub const WANTS_INTEGERS: Traits = 1 << 10;
+pub const WANTS_INTEGERS: Traits = 1 << 12;
 /// Its quick case may lead to code that has run before.
-pub const LOOPS: Traits = 1 << 11;
+pub const LOOPS: Traits = 1 << 13;
 
 /// Whether a `Feed` is built for these two, on the side that `takes` names.
 pub const fn can_feed(giver: Traits, taker: Traits, takes: Traits) -> bool {
-    taker & takes != 0 && (giver & GIVES_TEXT == 0 || taker & TAKES_TEXT != 0)
+    taker & takes != 0
+        && (giver & GIVES_TEXT == 0 || taker & TAKES_TEXT != 0)
+        && (giver & GIVES_ONCE == 0 || taker & TAKES_ANY_INTEGER != 0)
 }
 
 /// `S`, where the operand on that side is a small constant, which the instruction holds.

@@ -15,8 +15,10 @@ const SLOW: Traits = 0;
 const SIMPLE: Traits = HAS_QUICK_CASE;
 const SOURCE: Traits = SIMPLE | GIVES;
 const TEXT_SOURCE: Traits = SOURCE | GIVES_TEXT;
+const CONDITION: Traits = GIVES | GIVES_ONCE;
 const ARITHMETIC: Traits = SOURCE | WANTS_INTEGERS | TAKES_LEFT | LITERAL_RIGHT;
 const TEST: Traits = SIMPLE | TAKES_LEFT;
+const TRUTH: Traits = TEST | TAKES_ANY_INTEGER;
 const EQUALITY: Traits = TEST | TAKES_TEXT | WORD | LITERAL_RIGHT;
 const ORDERING: Traits = TEST | WANTS_INTEGERS | TAKES_RIGHT | LITERAL_LEFT | LITERAL_RIGHT;
 const TRANSFER: Traits = SIMPLE | LOOPS;
@@ -77,10 +79,10 @@ steps! { |run|
         let (a, b) = (run.truth(a)?, run.truth(b)?);
         run.put(dst, if operator == Operator::And { a & b } else { a | b } != negated)
     },
-    Relation(SLOW): Op::Relation { operator, negated, dst, a, b } => {
+    Relation(CONDITION): Op::Relation { operator, negated, dst, a, b } => {
         run.put(dst, run.vm.text_relation(operator, a, b)? != negated)
     },
-    Matches(SLOW): Op::Matches { negated, dst, text, ref pattern } => {
+    Matches(CONDITION): Op::Matches { negated, dst, text, ref pattern } => {
         run.put(dst, run.vm.matches(text, pattern)? != negated)
     },
     MatchesText(SLOW): Op::MatchesText { negated, dst, text, pattern } => {
@@ -151,7 +153,10 @@ steps! { |run|
     Op::Data { dst, place: Place { root: Root::Local(local), ref subscripts } } if subscripts.is_empty() => {
         run.put(dst, Value::small_int(run.vm.locals.node(local).data().into()))
     },
-    Data(SLOW): Op::Data { dst, ref place } => Ok(run.vm.data(dst, place)?),
+    Data(CONDITION): Op::Data { dst, ref place } => {
+        let data = run.vm.data(place)?;
+        run.put(dst, Value::small_int(data.into()))
+    },
     Order(SLOW): Op::Order { forward, dst, ref place } => Ok(run.vm.order(dst, place, forward)?),
     Query(SLOW): Op::Query { dst, ref place } => Ok(run.vm.query(dst, place)?),
     Increment(SLOW): Op::Increment { amount, ref place } => Ok(run.vm.increment(place, amount)?),
@@ -167,12 +172,12 @@ steps! { |run|
 
     JumpBack(TRANSFER): Op::Jump { to } if to.0 < 0 => run.jump(to),
     Jump(SIMPLE): Op::Jump { to } => run.jump(to),
-    GuardTrue(TEST): Op::IfTrue { src, ref branch } if !branch.sets_test() => run.guard(branch, run.truth(src)?),
+    GuardTrue(TRUTH): Op::IfTrue { src, ref branch } if !branch.sets_test() => run.guard(branch, run.truth(src)?),
     GuardEquals(EQUALITY): Op::IfEquals { a, b, ref branch } if !branch.sets_test() => {
         run.guard(branch, run.equals(a, b)?)
     },
     GuardLess(ORDERING): Op::IfLess { a, b, ref branch } if !branch.sets_test() => run.guard(branch, run.less(a, b)?),
-    IfTrue(TEST): Op::IfTrue { src, ref branch } => run.branch(branch, run.truth(src)?),
+    IfTrue(TRUTH): Op::IfTrue { src, ref branch } => run.branch(branch, run.truth(src)?),
     IfEquals(EQUALITY): Op::IfEquals { a, b, ref branch } => run.branch(branch, run.equals(a, b)?),
     IfLess(ORDERING): Op::IfLess { a, b, ref branch } => run.branch(branch, run.less(a, b)?),
     IfTest(SIMPLE): Op::IfTest { ref branch } => run.branch(branch, run.vm.test),
