@@ -294,8 +294,6 @@ unsafe fn hide_at(mut entry: NonNull<Hidden>, table: *mut NonNull<Cell>, slots: 
             entry.write(Hidden { cell: Cell { node: Node::EMPTY, slot, was_shared: false }, outer });
             entry = entry.add(1);
         }
-        // These loops are short, so to unroll them would only lengthen the way in.
-        std::hint::black_box(());
     }
 }
 

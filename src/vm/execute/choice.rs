@@ -96,6 +96,8 @@ impl<H: Hooks, const TRACING: bool> First<'_, H, TRACING> {
             (2, 1) => self.handler::<Alone<Shaped<S, 2, 1>>>(),
             (3, 0) => self.handler::<Alone<Shaped<S, 3, 0>>>(),
             (3, 1) => self.handler::<Alone<Shaped<S, 3, 1>>>(),
+            (4, 0) => self.handler::<Alone<Shaped<S, 4, 0>>>(),
+            (4, 1) => self.handler::<Alone<Shaped<S, 4, 1>>>(),
             _ => self.handler::<Alone<S>>(),
         }
     }

@@ -196,6 +196,7 @@ steps! { |run|
         run.call(call, Link::extrinsic(run.next, live, dst))
     },
     BareBlock(SIMPLE): Op::Block { live: 0, to } => run.block(0, to),
+    BlockInLoop(SIMPLE): Op::Block { live: 1, to } => run.block(1, to),
     Block(SIMPLE): Op::Block { live, to } => run.block(live, to),
     Quit(SIMPLE): Op::Quit => run.quit(),
     QuitWith(SLOW): Op::QuitWith { src } => run.quit_with(src),
