@@ -146,7 +146,12 @@ impl<'s> Compiler<'s> {
     }
 
     pub fn target(&self, entry: Entry, is_literal: bool) -> Target {
-        Target { entry, is_fixed: is_literal && (entry.routine.is_some() || !self.in_text), linked: Cell::default() }
+        Target {
+            entry,
+            is_literal,
+            is_fixed: is_literal && (entry.routine.is_some() || !self.in_text),
+            linked: Cell::default(),
+        }
     }
 }
 

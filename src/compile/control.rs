@@ -70,7 +70,13 @@ impl Compiler<'_> {
     pub fn call(&mut self, call: &Call, keep: bool) -> Box<op::Call> {
         let target = self.entry_target(&call.entry, keep || call.actuals.is_some());
         let actuals = self.actuals(call.actuals.unwrap_or_default(), keep);
-        Box::new(op::Call { target, actuals, has_list: call.actuals.is_some(), linked: Default::default() })
+        Box::new(op::Call {
+            target,
+            actuals,
+            has_list: call.actuals.is_some(),
+            linked: Default::default(),
+            linked_in: Default::default(),
+        })
     }
 
     pub fn actuals(&mut self, actuals: &[Actual], keep: bool) -> Box<[op::Actual]> {

@@ -126,6 +126,8 @@ pub struct Entry {
 #[derive(Debug)]
 pub struct Target {
     pub entry: Entry,
+    /// Whether it is the same line each time that it is reached from one routine.
+    pub is_literal: bool,
     /// Whether it is the same line each time, so that `linked` may remember it.
     pub is_fixed: bool,
     /// The program's generation when it was looked up, and the line that was found.
@@ -140,6 +142,9 @@ pub struct Call {
     pub has_list: bool,
     /// What a fixed target was found to be, as for `Target::linked`.
     pub linked: Cell<(u32, Entrance)>,
+    /// For a text's call to a label of whichever routine runs it: the generation and the routine for which the entrance
+    /// in `linked` holds.
+    pub linked_in: Cell<(u32, usize)>,
 }
 
 /// What a call needs to know of a line.

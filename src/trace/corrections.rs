@@ -88,6 +88,8 @@ impl Tracer {
             for line in [edge.site(), self.tree.label(to)] {
                 overheads[line as usize] += count as f64 * hook.call / 2.0;
             }
+            // An untraced call skips the start of its first line altogether, which costs about as much as the hook.
+            overheads[self.tree.label(to) as usize] += count as f64 * hook.line;
         }
         overheads
     }

@@ -90,6 +90,11 @@ impl<H: Hooks> Vm<H> {
         Ok(line)
     }
 
+    /// All that the meaning of a label without a routine depends on.
+    fn context(&self) -> (u32, usize) {
+        (self.program.generation, self.program.routine_number(self.line))
+    }
+
     /// Looks a call's line up, and checks the actuals against its formals.
     #[inline(never)]
     fn link_call(&mut self, call: &Call, link: Link) -> Result<Entrance> {
@@ -109,6 +114,9 @@ impl<H: Hooks> Vm<H> {
         let entrance = self.program.entrance(line);
         if call.target.is_fixed {
             call.linked.set((self.program.generation, entrance));
+        } else if call.target.is_literal {
+            call.linked.set((0, entrance));
+            call.linked_in.set(self.context());
         }
         Ok(entrance)
     }
@@ -131,7 +139,7 @@ impl<H: Hooks> Vm<H> {
     #[inline(never)]
     pub(super) fn call<const TRACING: bool>(&mut self, call: &Call, link: Link) -> Result<Pc> {
         let (generation, mut entrance) = call.linked.get();
-        if generation != self.program.generation {
+        if generation != self.program.generation && call.linked_in.get() != self.context() {
             entrance = self.link_call(call, link)?;
         }
         self.poll()?;

@@ -149,6 +149,11 @@ impl<H: Hooks> Vm<H> {
                 mem::forget((mem::replace(&mut joined, longer), part));
                 continue;
             }
+            if parts.len() == 0 {
+                check_length(joined.string_length() + part.string_length())?;
+                joined = joined.joined(part);
+                break;
+            }
             self.scratch.clear();
             part.append_to(&mut self.scratch);
             for part in parts.by_ref() {

@@ -188,6 +188,7 @@ fn operands(op: &Op) -> [Slot; 2] {
         | Op::IfLess { a, b, .. } => [a, b],
         Op::IfTrue { src, .. } => [src, Slot::NOTHING],
         Op::GetElement { key, .. } | Op::SetElement { key, .. } => [Slot::NOTHING, key],
+        Op::Move { src, .. } => [Slot::NOTHING, src],
         Op::ForNext { counted, .. } => [Slot::NOTHING, counted.step],
         _ => unreachable!("its step takes nothing"),
     }

@@ -1,9 +1,10 @@
 //! What each instruction does. One whose operands have a common shape may have a step of its own for that.
 
+use std::mem::ManuallyDrop;
 use std::slice;
 
 use super::handlers::InFull;
-use super::run::{Flow, Mode, Run};
+use super::run::{Flow, Mode, RIGHT, Run};
 use super::step::*;
 use crate::compile::op::{Counted, Op, Place, Root};
 use crate::syntax::tree::Operator;
@@ -61,7 +62,10 @@ macro_rules! steps {
 
 steps! { |run|
     Line(SIMPLE): Op::Line { id } => run.start_line(id),
-    Move(SIMPLE): Op::Move { dst, src } => run.copy(dst, |run| run.read(src)),
+    Move(SIMPLE | LITERAL_RIGHT): Op::Move { dst, src } => match run.known[RIGHT].take() {
+        Some(literal) => run.put(dst, ManuallyDrop::into_inner(literal)),
+        None => run.copy(dst, |run| run.read(src)),
+    },
 
     Plus(SIMPLE): Op::Plus { dst, src } => run.put(dst, run.number(src)?),
     Minus(SIMPLE): Op::Minus { dst, src } => run.put(dst, run.number(src)?.negated()),

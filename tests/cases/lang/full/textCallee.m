@@ -1,0 +1,2 @@
+textCallee do @label xecute "do "_label quit
+who write "there " quit
