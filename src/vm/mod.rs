@@ -13,6 +13,7 @@ mod integers;
 mod interrupts;
 mod leaving;
 mod locals;
+mod locating;
 mod operators;
 mod program;
 mod specials;

@@ -4,7 +4,7 @@ use crate::compile::op::{Place, Slot};
 use crate::error::{Code, Error, Result};
 use crate::value::array::Node;
 use crate::value::{MAX_SUBSCRIPTS, Value};
-use crate::vm::variables::Located;
+use crate::vm::locating::Located;
 use crate::vm::{Access, Hooks, Vm};
 
 impl<H: Hooks> Vm<H> {

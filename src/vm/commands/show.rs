@@ -4,7 +4,7 @@ use crate::compile::op::{Filter, Place, Slot};
 use crate::error::{Code, Error, Result};
 use crate::syntax::Special;
 use crate::value::{MAX_SUBSCRIPTS, Value, check_length, zwr};
-use crate::vm::variables::{Located, too_many_subscripts};
+use crate::vm::locating::{Located, too_many_subscripts};
 use crate::vm::{Access, Hooks, Vm, specials};
 
 /// What `ZSHOW "I"` lists.
