@@ -78,8 +78,12 @@ impl Shared {
         table.seats_in_use.fetch_max(badge(self.me), Relaxed);
         table.seats[self.me].is_taken.store(1, Release);
         self.clear_dead_seats();
-        // A writer that was alone commits seldom, and must learn that it has company.
-        if let Some(holder) = self.lease_holder() {
+        // A process that was alone seldom commits or lets its snapshot go, and must learn that it has company.
+        let mut others =
+            table.seats().iter().enumerate().filter(|(at, seat)| *at != self.me && seat.is_taken.load(Relaxed) != 0);
+        if let (Some((_, lone)), None) = (others.next(), others.next()) {
+            mapping::ring(&lone.timer_bell);
+        } else if let Some(holder) = self.lease_holder() {
             mapping::ring(&table.seats[holder].timer_bell);
         }
     }

@@ -6,7 +6,7 @@ use super::start;
 use crate::Sandbox;
 
 /// Rewrites all of `^a`, with a commit each time, so that old pages are used again.
-const REWRITE: &str = "for pass=1:1:40 for i=1:1:500 set ^a(i)=$justify(pass,1000) hang:i=500 .0001";
+const REWRITE: &str = "for pass=1:1:40 for i=1:1:500 set ^a(i)=$justify(pass,1000) hang:i=500 .01";
 
 #[test]
 fn a_reader_that_waits_or_computes_sees_new_values_and_keeps_no_old_pages() {
